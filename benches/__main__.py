@@ -1,0 +1,30 @@
+"""`python -m benches [SUITE ...]`. A suite is a module `bench_*.py` whose `rows` yields `Row`s."""
+
+import argparse
+import os
+from importlib import import_module
+from pathlib import Path
+
+SUITES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
+
+parser = argparse.ArgumentParser(description="Time warpmatch beside its peers.")
+parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
+parser.add_argument("-k", default="", help="only the rows whose name holds this")
+parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+parser.add_argument("--alone", action="store_true", help="leave the peers out")
+parser.add_argument("--verbose", action="store_true", help="show every peer's time")
+arguments = parser.parse_args()
+
+# Every library gets the same threads, and OpenBLAS its best kernels. Both are read at import.
+for library in ("WARPMATCH", "OMP", "OPENBLAS", "NUMBA", "RAYON"):
+    os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
+for override in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(override, None)
+
+harness = import_module("benches.harness")
+for suite in arguments.suites or SUITES:
+    print(f"\n## {suite}, {arguments.threads} threads\n\n{harness.HEADER}")
+    for row in import_module(f"benches.bench_{suite}").rows(arguments.threads):
+        if arguments.k in row.name:
+            line = harness.run(row, with_peers=not arguments.alone, verbose=arguments.verbose)
+            print(line, flush=True)

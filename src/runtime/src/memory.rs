@@ -1,0 +1,105 @@
+//! Allocation that fails with an error, where `Vec` would abort the process.
+
+use std::ops::{Deref, DerefMut};
+
+use sysinfo::{MemoryRefreshKind, System};
+
+use crate::Stop;
+
+/// Asking the system what is free takes longer than filling anything smaller.
+const WORTH_ASKING: u128 = 64 << 20;
+const CACHE_LINE: usize = 64;
+
+/// Refuses a size that the machine or the container cannot back. The allocator alone is no
+/// guard: Linux grants the address space and kills the process when the pages are touched.
+pub fn require_memory(bytes: u128) -> Result<(), Stop> {
+    if bytes < WORTH_ASKING || !sysinfo::IS_SUPPORTED_SYSTEM {
+        return Ok(());
+    }
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::everything());
+    // Only Linux overcommits. Elsewhere swap grows on demand, so "available" says too little.
+    let machine =
+        if cfg!(target_os = "linux") { system.available_memory() } else { system.total_memory() };
+    let container =
+        system.cgroup_limits().map(|limit| limit.total_memory.saturating_sub(limit.rss));
+    let free = machine.min(container.unwrap_or(u64::MAX)) + system.free_swap();
+    if bytes > free.into() { Err(Stop::OutOfMemory { bytes }) } else { Ok(()) }
+}
+
+/// Makes room for `additional` more items.
+pub fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<(), Stop> {
+    if items.capacity() - items.len() >= additional {
+        return Ok(());
+    }
+    let bytes = additional as u128 * size_of::<T>() as u128;
+    require_memory(bytes)?;
+    items.try_reserve(additional).map_err(|_| Stop::OutOfMemory { bytes })
+}
+
+/// `vec![value; len]`.
+pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Stop> {
+    let mut items = Vec::new();
+    reserve(&mut items, len)?;
+    items.resize(len, value);
+    Ok(items)
+}
+
+/// A reusable buffer of numbers that starts on a cache line, so that no vector load spans two.
+#[derive(Default)]
+pub struct Aligned<T> {
+    items: Vec<T>,
+    start: usize,
+}
+
+impl<T: Copy> Aligned<T> {
+    /// Makes the buffer `len` copies of `value`.
+    pub fn reset(&mut self, value: T, len: usize) -> Result<(), Stop> {
+        let slack = CACHE_LINE / size_of::<T>();
+        self.items.clear();
+        self.start = 0;
+        reserve(&mut self.items, len.saturating_add(slack))?;
+        self.start = self.items.as_ptr().align_offset(CACHE_LINE).min(slack);
+        self.items.resize(self.start + len, value);
+        Ok(())
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.items[self.start..]
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.items[self.start..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_impossible_size_is_an_error_that_counts_its_bytes() {
+        assert_eq!(
+            filled(0u64, usize::MAX),
+            Err(Stop::OutOfMemory { bytes: usize::MAX as u128 * 8 })
+        );
+    }
+
+    #[test]
+    fn a_reset_buffer_is_aligned_and_holds_only_the_new_value() {
+        let mut buffer = Aligned::default();
+        for len in [3, 1000, 7] {
+            buffer.reset(len as f32, len).unwrap();
+            assert_eq!(buffer.as_ptr() as usize % CACHE_LINE, 0);
+            assert_eq!(*buffer, vec![len as f32; len]);
+        }
+    }
+}
