@@ -3,7 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from warpmatch._alignment import Alignment, align, align_costs
 from warpmatch._core import __version__
+from warpmatch._distance import dtw
+from warpmatch._pairwise import pairwise
+from warpmatch._steps import StepPattern
+from warpmatch._windows import Band, Parallelogram, Region
 
 if TYPE_CHECKING:
     pass
@@ -11,7 +16,18 @@ if TYPE_CHECKING:
 # These need SciPy or scikit-learn, which take a second to import, so they load on first use.
 _LAZY: dict[str, str] = {}
 
-__all__ = ["__version__"]
+__all__ = [
+    "Alignment",
+    "Band",
+    "Parallelogram",
+    "Region",
+    "StepPattern",
+    "__version__",
+    "align",
+    "align_costs",
+    "dtw",
+    "pairwise",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,26 @@
+from collections.abc import Mapping
+from typing import Any, Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warpmatch._run import Run
+
 __all__ = [
+    "Collection",
+    "Measure",
     "__version__",
+    "align",
+    "distance",
+    "fill_matrix",
+    "fill_table",
     "require_memory",
     "set_vector_level",
     "thread_count",
     "vector_levels",
 ]
+
+_Floats: TypeAlias = NDArray[np.float64]
 
 __version__: str
 
@@ -12,3 +28,44 @@ def thread_count(n_jobs: int) -> int: ...
 def require_memory(size: int) -> None: ...
 def vector_levels() -> list[str]: ...
 def set_vector_level(name: str) -> None: ...
+
+@final
+class Measure:
+    def __new__(cls, settings: Mapping[str, Any]) -> Self: ...
+
+@final
+class Collection:
+    def __new__(
+        cls,
+        measure: Measure,
+        series: _Floats | list[_Floats],
+        name: str,
+        channels: int,
+        run: Run | None,
+    ) -> Self: ...
+    def __len__(self) -> int: ...
+    @property
+    def channels(self) -> int: ...
+    def series(self, index: int) -> _Floats: ...
+
+def distance(measure: Measure, x: _Floats, y: _Floats | None, run: Run | None) -> float: ...
+def align(
+    measure: Measure, x: _Floats, y: _Floats | None, run: Run | None
+) -> tuple[float, NDArray[np.intp]]: ...
+def fill_table(
+    measure: Measure,
+    x: _Floats,
+    y: _Floats | None,
+    accumulated: bool,
+    out: _Floats,
+    run: Run | None,
+) -> None: ...
+def fill_matrix(
+    measure: Measure,
+    series: Collection,
+    others: Collection | None,
+    rows: tuple[int, int] | None,
+    single: bool,
+    out: NDArray[Any],
+    run: Run | None,
+) -> None: ...

@@ -1,1 +1,28 @@
 //! Dynamic time warping.
+//!
+//! A [`Measure`] says what to compute and a [`Collection`] holds checked, prepared series. The
+//! recurrences are in `kernel`; the other modules decide which cells and pairs to give them.
+
+mod batch;
+mod collection;
+mod error;
+mod grid;
+mod kernel;
+mod measure;
+mod pair;
+mod pairwise;
+mod path;
+mod pattern;
+mod prepare;
+mod single;
+mod window;
+
+pub use collection::{Collection, Series};
+pub use error::{Error, Result};
+pub use measure::{Cost, Measure, Normalize};
+pub use pair::{Pair, RowCosts};
+pub use pairwise::{Layout, Matrix, Precision, Slot};
+pub use path::Alignment;
+pub use pattern::{Move, Pattern};
+pub use prepare::{LARGEST_COST, Missing, Preparation};
+pub use window::{BandShape, Radius, Region, Window};

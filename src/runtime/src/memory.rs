@@ -46,18 +46,23 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Stop> {
 }
 
 /// A reusable buffer of numbers that starts on a cache line, so that no vector load spans two.
-#[derive(Default)]
+/// A clone has the same values, and is aligned again from its next reset.
+#[derive(Clone, Default)]
 pub struct Aligned<T> {
     items: Vec<T>,
     start: usize,
 }
 
 impl<T: Copy> Aligned<T> {
+    pub fn clear(&mut self) {
+        self.items.clear();
+        self.start = 0;
+    }
+
     /// Makes the buffer `len` copies of `value`.
     pub fn reset(&mut self, value: T, len: usize) -> Result<(), Stop> {
         let slack = CACHE_LINE / size_of::<T>();
-        self.items.clear();
-        self.start = 0;
+        self.clear();
         reserve(&mut self.items, len.saturating_add(slack))?;
         self.start = self.items.as_ptr().align_offset(CACHE_LINE).min(slack);
         self.items.resize(self.start + len, value);

@@ -1,0 +1,97 @@
+//! NumPy arrays on their way into the core.
+
+use numpy::ndarray::{ArrayView2, ArrayView3, Axis};
+use numpy::{PyArray1, PyArray2, PyArray3, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+use warpmatch_dtw::{self as dtw, Series};
+use warpmatch_runtime::filled;
+
+use super::measure::Measure;
+use crate::door::{Raise, Run, enter};
+
+/// A `(time,)` or `(time, channels)` array of aligned float64, as `(time, channels)`.
+pub fn view<'a>(series: &'a Bound<'_, PyAny>) -> PyResult<ArrayView2<'a, f64>> {
+    // SAFETY: the reference keeps the array alive. Another thread may write to it, which NumPy
+    // allows and rust-numpy's borrow flags would not prevent; so the values are only ever copied,
+    // and it is the copy that is checked and used.
+    unsafe {
+        Ok(match series.cast::<PyUntypedArray>()?.ndim() {
+            1 => series.cast::<PyArray1<f64>>()?.as_array().insert_axis(Axis(1)),
+            _ => series.cast::<PyArray2<f64>>()?.as_array(),
+        })
+    }
+}
+
+fn stack<'a>(series: &'a Bound<'_, PyAny>) -> PyResult<ArrayView3<'a, f64>> {
+    match series.cast::<PyArray3<f64>>() {
+        // SAFETY: as in `view`.
+        Ok(array) => Ok(unsafe { array.as_array() }),
+        Err(_) => Ok(view(series)?.insert_axis(Axis(2))),
+    }
+}
+
+/// A new `(time, channels)` array.
+pub fn to_array<'py>(py: Python<'py>, series: Series<'_>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let mut values = filled(0.0, series.len * series.channels).map_err(Raise::raise)?;
+    for channel in 0..series.channels {
+        let slots = values[channel..].iter_mut().step_by(series.channels);
+        slots.zip(series.channel(channel)).for_each(|(slot, &value)| *slot = value);
+    }
+    PyArray1::from_vec(py, values).reshape([series.len, series.channels])
+}
+
+/// Series that were copied, checked and prepared for one measure.
+#[pyclass(frozen, module = "warpmatch._core")]
+pub struct Collection(pub dtw::Collection);
+
+#[pymethods]
+impl Collection {
+    /// `series` is an array of two or three dimensions, or a list of arrays. `channels` is the
+    /// count that they must have, or 0. `name` is what errors call them; `{}` in it is the index.
+    #[new]
+    fn new(
+        measure: &Measure,
+        series: &Bound<'_, PyAny>,
+        name: &str,
+        channels: usize,
+        run: Option<Run>,
+    ) -> PyResult<Self> {
+        let items: Vec<_> =
+            series.cast::<PyList>().map_or(Vec::new(), |list| list.iter().collect());
+        let listed = items.iter().map(view).collect::<PyResult<Vec<_>>>()?;
+        let stacked = if series.is_instance_of::<PyList>() { None } else { Some(stack(series)?) };
+        let count = stacked.map_or(listed.len(), |stacked| stacked.dim().0);
+        let values = stacked
+            .map_or_else(|| listed.iter().map(ArrayView2::len).sum(), |stacked| stacked.len());
+        enter(series.py(), run, values as u64, |job| {
+            let (mut collection, mut pulse) = (dtw::Collection::new(channels), job.pulse());
+            collection.reserve(count, values)?;
+            for index in 0..count {
+                let one = stacked.map_or_else(
+                    || listed[index],
+                    |stacked| stacked.index_axis_move(Axis(0), index),
+                );
+                collection.push(one, &measure.inner.preparation, || {
+                    name.replace("{}", &index.to_string())
+                })?;
+                pulse.beat(4 * one.len() as u64)?;
+            }
+            Ok::<_, dtw::Error>(Self(collection))
+        })
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+
+    #[getter]
+    fn channels(&self) -> usize {
+        self.0.channels()
+    }
+
+    /// One prepared series, as `(time, channels)`.
+    fn series<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        to_array(py, self.0.get(index))
+    }
+}

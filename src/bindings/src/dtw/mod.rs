@@ -1,0 +1,30 @@
+//! The DTW functions.
+
+mod collection;
+mod matrix;
+mod measure;
+mod pair;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use warpmatch_dtw::Error;
+
+use crate::door::Raise;
+
+impl Raise for Error {
+    fn raise(self) -> PyErr {
+        match self {
+            Error::Stop(stop) => stop.raise(),
+            _ => PyValueError::new_err(self.to_string()),
+        }
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<measure::Measure>()?;
+    module.add_class::<collection::Collection>()?;
+    module.add_function(wrap_pyfunction!(pair::distance, module)?)?;
+    module.add_function(wrap_pyfunction!(pair::align, module)?)?;
+    module.add_function(wrap_pyfunction!(pair::fill_table, module)?)?;
+    module.add_function(wrap_pyfunction!(matrix::fill_matrix, module)?)
+}

@@ -1,0 +1,140 @@
+//! One pair: two series, or a matrix of local costs in place of `x` and `None` in place of `y`.
+
+use std::sync::OnceLock;
+
+use numpy::ndarray::{ArrayView2, ArrayViewMut1, s};
+use numpy::{
+    PyArray1, PyArray2, PyArrayMethods, PyReadwriteArray2, PyUntypedArray, PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use warpmatch_dtw::{Collection, Error, Pair, Result, Series};
+use warpmatch_runtime::{Job, Stop};
+
+use super::collection::{to_array, view};
+use super::measure::Measure;
+use crate::door::{LONG, Raise, Run, enter};
+
+type Array<'a, 'py> = &'a Bound<'py, PyAny>;
+
+#[pyfunction]
+pub fn distance(
+    measure: &Measure,
+    x: Array<'_, '_>,
+    y: Array<'_, '_>,
+    run: Option<Run>,
+) -> PyResult<f64> {
+    with_pair(measure, x, y, run, |pair, job| pair.distance(job))
+}
+
+#[pyfunction]
+pub fn align<'py>(
+    measure: &Measure,
+    x: Array<'_, 'py>,
+    y: Array<'_, 'py>,
+    run: Option<Run>,
+) -> PyResult<(f64, Bound<'py, PyArray2<isize>>)> {
+    let alignment = with_pair(measure, x, y, run, |pair, job| pair.align(job))?;
+    let steps = alignment.path.len();
+    let path = alignment.path.into_flattened().into_iter().map(usize::cast_signed).collect();
+    Ok((alignment.distance, PyArray1::from_vec(x.py(), path).reshape([steps, 2])?))
+}
+
+#[pyfunction]
+pub fn fill_table(
+    measure: &Measure,
+    x: Array<'_, '_>,
+    y: Array<'_, '_>,
+    accumulated: bool,
+    mut out: PyReadwriteArray2<'_, f64>,
+    run: Option<Run>,
+) -> PyResult<()> {
+    let out = out.as_slice_mut()?;
+    with_pair(measure, x, y, run, |pair, job| {
+        if accumulated { pair.accumulated_costs(job, out) } else { pair.local_costs(job, out) }
+    })
+}
+
+fn with_pair<T: Send>(
+    measure: &Measure,
+    x: Array<'_, '_>,
+    y: Array<'_, '_>,
+    run: Option<Run>,
+    work: impl FnOnce(&Pair<'_>, &Job<'_>) -> Result<T> + Send,
+) -> PyResult<T> {
+    let (py, inner, x_view) = (x.py(), &measure.inner, view(x)?);
+    if y.is_none() {
+        let (n, m) = x_view.dim();
+        let row_costs = |i, j, out: &mut [f64]| {
+            let given = x_view.slice(s![i, j..j + out.len()]);
+            ArrayViewMut1::from(out).assign(&given);
+            Ok(())
+        };
+        return enter(py, run, inner.effort(n, m, 8), |job| {
+            work(&Pair::of_costs(inner, n, m, &row_costs), job)
+        });
+    }
+    let y_view = view(y)?;
+    if let Some(function) = &measure.function {
+        let both = prepare(measure, x_view, y_view).map_err(Raise::raise)?;
+        let scalars =
+            x.cast::<PyUntypedArray>()?.ndim() == 1 && y.cast::<PyUntypedArray>()?.ndim() == 1;
+        let (xs, ys) = (points(py, both.get(0), scalars)?, points(py, both.get(1), scalars)?);
+        let raised = OnceLock::new();
+        let outcome = enter(py, run, LONG, |job| {
+            let row_costs = |i: usize, j: usize, out: &mut [f64]| {
+                job.check()?;
+                let called = Python::attach(|py| {
+                    call_along_row(function.bind(py), &xs[i], &ys[j..], (i, j), out)
+                });
+                called.map_err(|error| raised.set(error)).map_err(|_| Error::Stop(Stop::Cancelled))
+            };
+            work(&Pair::of_costs(inner, xs.len(), ys.len(), &row_costs), job)
+        });
+        return raised.into_inner().map_or(outcome, Err);
+    }
+    enter(py, run, inner.effort(x_view.nrows(), y_view.nrows(), x_view.ncols()), |job| {
+        let both = prepare(measure, x_view, y_view)?;
+        work(&Pair::of_series(inner, both.get(0), both.get(1)), job)
+    })
+}
+
+fn prepare(
+    measure: &Measure,
+    x: ArrayView2<'_, f64>,
+    y: ArrayView2<'_, f64>,
+) -> Result<Collection> {
+    let mut both = Collection::new(0);
+    both.reserve(2, x.len() + y.len())?;
+    both.push(x, &measure.inner.preparation, || "x".into())?;
+    both.push(y, &measure.inner.preparation, || "y".into())?;
+    Ok(both)
+}
+
+/// The points of a series as a cost function receives them: floats, or read-only arrays.
+fn points(py: Python<'_>, series: Series<'_>, scalars: bool) -> PyResult<Vec<Py<PyAny>>> {
+    let array = to_array(py, series)?.into_any();
+    array.getattr("flags")?.setattr("writeable", false)?;
+    let points = if scalars { array.call_method0("ravel")? } else { array };
+    points.try_iter()?.map(|point| Ok(point?.unbind())).collect()
+}
+
+fn call_along_row(
+    function: &Bound<'_, PyAny>,
+    x: &Py<PyAny>,
+    ys: &[Py<PyAny>],
+    (i, first): (usize, usize),
+    out: &mut [f64],
+) -> PyResult<()> {
+    for (j, (cost, y)) in (first..).zip(out.iter_mut().zip(ys)) {
+        let returned = function.call1((x, y))?;
+        let complaint = || {
+            format!("cost must return a finite number, but gave {returned:?} for x[{i}] and y[{j}]")
+        };
+        *cost = returned.extract().map_err(|_: PyErr| PyTypeError::new_err(complaint()))?;
+        if cost.is_nan() || cost.abs() > warpmatch_dtw::LARGEST_COST {
+            return Err(Error::Invalid(complaint()).raise());
+        }
+    }
+    Ok(())
+}

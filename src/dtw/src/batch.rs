@@ -1,0 +1,170 @@
+//! One series against a vector's worth of others.
+
+use warpmatch_runtime::{Aligned, Pulse, VectorLevel};
+
+use crate::collection::Series;
+use crate::error::Result;
+use crate::grid::Grid;
+use crate::kernel::interpreter::{Costs, Interpreter, Lines};
+use crate::kernel::sweep::{Row, Sweep};
+use crate::kernel::{Real, lane_count};
+use crate::measure::{End, Measure};
+use crate::window::Span;
+
+pub(crate) const MOST_LANES: usize = 16;
+
+/// Several series interleaved, one to a lane. Spare lanes repeat the last series.
+#[derive(Default)]
+pub(crate) struct Block<T> {
+    values: Aligned<T>,
+    lengths: [usize; MOST_LANES],
+    longest: usize,
+    channels: usize,
+    pitch: usize,
+    pub count: usize,
+}
+
+impl<T: Real> Block<T> {
+    /// Takes in `count` series, which is at most `lanes`.
+    pub fn pack<'a>(
+        &mut self,
+        lanes: usize,
+        count: usize,
+        series: impl Fn(usize) -> Series<'a, T>,
+    ) -> Result<()> {
+        let member = |lane: usize| series(lane.min(count - 1));
+        (0..lanes).for_each(|lane| self.lengths[lane] = member(lane).len);
+        self.longest = self.lengths[..lanes].iter().copied().max().unwrap_or(0);
+        // An odd pitch keeps the channels from competing for one set of the cache.
+        (self.count, self.channels, self.pitch) =
+            (count, series(0).channels, (self.longest | 1) * lanes);
+        self.values.reset(T::ZERO, self.pitch * self.channels)?;
+        for (channel, plane) in self.values.chunks_exact_mut(self.pitch).enumerate() {
+            for lane in 0..lanes {
+                for (slot, &value) in
+                    plane.chunks_exact_mut(lanes).zip(member(lane).channel(channel))
+                {
+                    slot[lane] = value;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn series(&self) -> Series<'_, T> {
+        Series {
+            values: &self.values,
+            len: self.longest,
+            channels: self.channels,
+            pitch: self.pitch,
+        }
+    }
+}
+
+/// One thread's scratch space for scoring blocks.
+pub(crate) struct Batch<'a, T: Copy> {
+    measure: &'a Measure,
+    level: VectorLevel,
+    pub lanes: usize,
+    pulse: Pulse<'a>,
+    grid: Grid<T>,
+    /// The lengths that `grid` was last fitted to.
+    fitted: (usize, [usize; MOST_LANES]),
+    row: Row<T>,
+    lines: Lines<T>,
+    distances: [f64; MOST_LANES],
+}
+
+impl<'a, T: Real> Batch<'a, T> {
+    pub fn new(measure: &'a Measure, level: VectorLevel, pulse: Pulse<'a>) -> Self {
+        let (grid, fitted, row, lines, distances) = Default::default();
+        Self {
+            measure,
+            level,
+            lanes: lane_count::<T>(level),
+            pulse,
+            grid,
+            fitted,
+            row,
+            lines,
+            distances,
+        }
+    }
+
+    /// The distance from `x` to each series in the block, or infinity where it is above `limit`.
+    pub fn distances(&mut self, x: Series<'_, T>, block: &Block<T>, limit: f64) -> Result<&[f64]> {
+        self.score(x, block.series(), &block.lengths, block.count, limit)
+    }
+
+    /// As `distances`, for `count` series that are already interleaved in `y`.
+    pub fn score(
+        &mut self,
+        x: Series<'_, T>,
+        y: Series<'_, T>,
+        lengths: &[usize; MOST_LANES],
+        count: usize,
+        limit: f64,
+    ) -> Result<&[f64]> {
+        let Self { measure, level, lanes, .. } = *self;
+        let n = x.len;
+        if self.fitted.0 != n || self.fitted.1 != *lengths {
+            self.fitted.0 = 0;
+            self.grid.fit(measure, n, &lengths[..lanes])?;
+            self.fitted = (n, *lengths);
+        }
+        let cutoff = T::from_f64(measure.cutoff(n, y.len, limit));
+        let mut ends = [End { sum: 0.0, ..End::NOWHERE }; MOST_LANES];
+        let (grid, pulse) = (&self.grid, &mut self.pulse);
+        for (x, y) in x.parts(measure.independent).zip(y.parts(measure.independent)) {
+            let last = grid.spans[n - 1];
+            if let Some(pattern) = &measure.pattern {
+                let costs = Costs::Between(x, y);
+                let table = Interpreter {
+                    measure,
+                    pattern,
+                    grid,
+                    costs,
+                    level,
+                    lanes,
+                    m: y.len,
+                    records: false,
+                };
+                table.start(&mut self.lines)?;
+                (0..n).try_for_each(|i| table.add_row(&mut self.lines, i, y.len, pulse))?;
+                let line = self.lines.last();
+                add_ends(&mut ends[..count], measure, n, lengths, last, |column, lane| {
+                    line.cell(column, lane)
+                });
+            } else if (Sweep { measure, x, y, grid, cutoff, row: &mut self.row, pulse })
+                .fill(level)?
+            {
+                add_ends(&mut ends[..count], measure, n, lengths, last, |column, lane| {
+                    self.row.cell(column, lane)
+                });
+            } else {
+                self.distances.fill(f64::INFINITY);
+                return Ok(&self.distances[..count]);
+            }
+        }
+        // The sweep's own beats miss tables of a few rows.
+        pulse.beat((y.len * x.channels * lanes * 16) as u64)?;
+        for lane in 0..count {
+            self.distances[lane] = measure.distance(ends[lane], n, lengths[lane], limit)?;
+        }
+        Ok(&self.distances[..count])
+    }
+}
+
+#[inline]
+fn add_ends(
+    ends: &mut [End],
+    measure: &Measure,
+    n: usize,
+    lengths: &[usize],
+    last: Span,
+    cell: impl Fn(usize, usize) -> (f64, f64),
+) {
+    for (lane, (end, &m)) in ends.iter_mut().zip(lengths).enumerate() {
+        *end = end.plus(measure.end(n, m, last, |column| cell(column, lane)));
+    }
+}

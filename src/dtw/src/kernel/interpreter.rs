@@ -1,0 +1,301 @@
+//! Any step pattern, on one table or on one in each lane.
+//!
+//! ```text
+//! D[i][j] = min over the moves of: D[the move's origin] + the weighted costs of its cells
+//! ```
+//!
+//! A move from an earlier row is applied to a whole row at once, in vectors, whether their lanes
+//! are columns or tables. Only moves along the row have to go one column at a time.
+
+use std::ops::Range;
+
+use warpmatch_runtime::{Aligned, Pulse, VectorLevel};
+
+use super::cost::local;
+use super::lanes::{Kernel, Lanes, Real, dispatch};
+use crate::collection::Series;
+use crate::error::Result;
+use crate::grid::Grid;
+use crate::measure::Measure;
+use crate::pattern::{Move, Pattern};
+use crate::window::Span;
+
+/// Writes the costs of row `i`, from column `j` on: `(i, j, out)`.
+pub type RowCosts<'a, T = f64> = &'a (dyn Fn(usize, usize, &mut [T]) -> Result<()> + Sync);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Costs<'a, T> {
+    Between(Series<'a, T>, Series<'a, T>),
+    Given(RowCosts<'a, T>),
+}
+
+/// One row of the table. Its planes cover `stored`, which is wider than the window because a move
+/// may pass through cells outside it.
+#[derive(Clone, Default)]
+pub(crate) struct Line<T: Copy> {
+    window: Range<usize>,
+    stored: Range<usize>,
+    lanes: usize,
+    pub costs: Aligned<T>,
+    sums: Aligned<T>,
+    steps: Aligned<T>,
+    moves: Aligned<T>,
+}
+
+impl<T: Real> Line<T> {
+    #[inline(always)]
+    fn at(&self, column: usize) -> usize {
+        (column - self.stored.start) * self.lanes
+    }
+
+    /// The sum and the count of steps in a column of the window.
+    pub fn cell(&self, column: usize, lane: usize) -> (f64, f64) {
+        let at = self.at(column) + lane;
+        (self.sums[at].to_f64(), self.steps.get(at).map_or(0.0, |steps| steps.to_f64()))
+    }
+
+    /// The best move into each column of the window.
+    pub fn best_moves(&self) -> &[T] {
+        &self.moves[self.at(self.window.start)..self.at(self.window.end)]
+    }
+}
+
+/// The rows that moves can still reach, latest first.
+#[derive(Clone, Default)]
+pub(crate) struct Lines<T: Copy>(Vec<Line<T>>);
+
+impl<T: Copy> Lines<T> {
+    pub fn last(&self) -> &Line<T> {
+        &self.0[0]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Interpreter<'a, T> {
+    pub measure: &'a Measure,
+    pub pattern: &'a Pattern,
+    pub grid: &'a Grid<T>,
+    pub costs: Costs<'a, T>,
+    pub level: VectorLevel,
+    /// The tables side by side: 1, or the level's lanes.
+    pub lanes: usize,
+    pub m: usize,
+    /// Whether to note the best move into each cell.
+    pub records: bool,
+}
+
+impl<T: Real> Interpreter<'_, T> {
+    /// Readies `lines` for the first row.
+    pub fn start(&self, lines: &mut Lines<T>) -> Result<()> {
+        lines.0.resize_with(self.pattern.reach().0 + 1, Line::default);
+        lines.0.iter_mut().for_each(|line| line.window = 0..0);
+        if self.measure.open_begin {
+            // Paths start anywhere in a free row above the table.
+            let line = &mut lines.0[0];
+            (line.window, line.stored, line.lanes) = (0..self.m, 0..self.m, self.lanes);
+            for plane in [&mut line.costs, &mut line.sums, &mut line.steps] {
+                plane.reset(T::ZERO, self.m * self.lanes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds row `i`, as far as column `end`.
+    pub fn add_row(
+        &self,
+        lines: &mut Lines<T>,
+        i: usize,
+        end: usize,
+        pulse: &mut Pulse<'_>,
+    ) -> Result<()> {
+        lines.0.rotate_right(1);
+        let (line, above) = lines.0.split_first_mut().expect("start made the lines");
+        let ((rows, columns), spans) = (self.pattern.reach(), &self.grid.spans);
+        let used =
+            spans[i..spans.len().min(i + rows)].iter().fold(spans[i], |all, &span| all.hull(span));
+        line.stored = Span::new(used.lo().saturating_sub(columns), used.hi()).before(end).columns();
+        (line.window, line.lanes) = (spans[i].before(end).columns(), self.lanes);
+        let len = line.stored.len() * self.lanes;
+        line.costs.reset(T::ZERO, len)?;
+        line.sums.reset(T::INFINITY, len)?;
+        if self.measure.counts_steps() {
+            line.steps.reset(T::ZERO, len)?;
+        }
+        if self.records {
+            line.moves.reset(T::ZERO, len)?;
+        }
+        if let Costs::Given(row_costs) = self.costs {
+            row_costs(i, line.stored.start, &mut line.costs)?;
+        }
+        dispatch(self.level, Fill { table: self, i, line, above });
+        let channels = if let Costs::Between(x, _) = self.costs { x.channels } else { 1 };
+        Ok(pulse.beat(((len + 64) * (4 * self.pattern.moves.len() + channels)) as u64)?)
+    }
+}
+
+struct Fill<'a, T: Copy> {
+    table: &'a Interpreter<'a, T>,
+    i: usize,
+    line: &'a mut Line<T>,
+    above: &'a [Line<T>],
+}
+
+impl<T: Real> Kernel<T> for Fill<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<Real = T>>(mut self, token: V::Token) {
+        let table = self.table;
+        let whole = self.line.costs.len() / V::LEN * V::LEN;
+        self.fill_costs::<V>(token, 0..whole);
+        self.fill_costs::<T>((), whole..self.line.costs.len());
+        self.weigh_costs();
+        if self.i == 0 && !table.measure.open_begin {
+            let line = &mut *self.line;
+            line.sums[..table.lanes].copy_from_slice(&line.costs[..table.lanes]);
+            line.steps.iter_mut().take(table.lanes).for_each(|steps| *steps = T::count(1));
+        }
+        let moves = || table.pattern.moves.iter().enumerate();
+        for (index, step) in moves().filter(|(_, step)| step.origin.0 > 0) {
+            let columns = self.columns(step);
+            let whole = columns.start + columns.len() * table.lanes / V::LEN * V::LEN / table.lanes;
+            self.relax::<V>(token, index, columns.start..whole);
+            self.relax::<T>((), index, whole..columns.end);
+        }
+        self.clear_outside_lane_windows();
+        let along = || moves().filter(|(_, step)| step.origin.0 == 0);
+        // Two moves along the row feed each other, and must take turns.
+        let (window, count) = (self.line.window.clone(), along().count());
+        let turn = if count > 1 { 1 } else { window.len().max(1) };
+        for start in window.step_by(turn) {
+            for (index, step) in along() {
+                let columns = self.columns(step);
+                let columns = columns.start.max(start)..columns.end.min(start + turn);
+                if table.lanes == 1 {
+                    self.relax::<T>((), index, columns)
+                } else {
+                    self.relax::<V>(token, index, columns)
+                }
+            }
+        }
+        self.clear_outside_lane_windows();
+    }
+}
+
+impl<T: Real> Fill<'_, T> {
+    #[inline(always)]
+    fn fill_costs<V: Lanes<Real = T>>(&mut self, token: V::Token, elements: Range<usize>) {
+        let Costs::Between(x, y) = self.table.costs else { return };
+        let (first, i, cost) =
+            (self.line.stored.start * self.table.lanes, self.i, self.table.measure.cost);
+        let out = &mut *self.line.costs;
+        for at in elements.step_by(V::LEN) {
+            let [cost] = local(
+                cost,
+                x.channels,
+                #[inline(always)]
+                |c| {
+                    [V::splat(token, x.values[c * x.pitch + i])
+                        - V::load(token, y.values, c * y.pitch + first + at)]
+                },
+            );
+            cost.store(out, at);
+        }
+    }
+
+    #[inline(always)]
+    fn weigh_costs(&mut self) {
+        let (weights, lanes) = (&*self.table.grid.weights, self.table.lanes);
+        if !weights.is_empty() {
+            for (j, costs) in self.line.stored.clone().zip(self.line.costs.chunks_exact_mut(lanes))
+            {
+                let weights = &weights[j.abs_diff(self.i) * lanes..][..lanes];
+                costs.iter_mut().zip(weights).for_each(|(cost, &weight)| *cost *= weight);
+            }
+        }
+    }
+
+    fn clear_outside_lane_windows(&mut self) {
+        let (bounds, lanes, line) = (&self.table.grid.bounds, self.table.lanes, &mut *self.line);
+        for lane in 0..if bounds.is_empty() { 0 } else { lanes } {
+            let [lo, hi] =
+                [0, lanes].map(|side| bounds[self.i * 2 * lanes + side + lane].to_f64() as usize);
+            for column in (line.window.start..lo).chain(hi..line.window.end) {
+                let at = line.at(column) + lane;
+                line.sums[at] = T::INFINITY;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn line_back(&self, rows: usize) -> &Line<T> {
+        if rows == 0 { self.line } else { &self.above[rows - 1] }
+    }
+
+    /// The columns that a move reaches from inside the window.
+    #[inline(always)]
+    fn columns(&self, step: &Move) -> Range<usize> {
+        let (origins, window) = (&self.line_back(step.origin.0).window, &self.line.window);
+        let start = window.start.max(origins.start + step.origin.1);
+        start..window.end.min(origins.end + step.origin.1).max(start)
+    }
+
+    /// Lets one move improve some columns, from left to right.
+    #[inline(always)]
+    fn relax<V: Lanes<Real = T>>(&mut self, token: V::Token, index: usize, columns: Range<usize>) {
+        if columns.is_empty() {
+            return;
+        }
+        let Interpreter { measure, pattern, lanes, records, .. } = *self.table;
+        let (step, counts) = (&pattern.moves[index], measure.counts_steps());
+        // Steps in the free row above the table, or out of it, are not part of the path.
+        let outside = step.cells.iter().take_while(|cell| cell.0 > self.i).count();
+        let bends = step.bends_from(if step.origin.0 > self.i { outside + 1 } else { 0 });
+        let penalty = V::constant(token, bends as f64 * measure.penalty / measure.unit);
+        let added_steps = V::splat(token, T::count(step.cells.len() - outside));
+        let this_move = V::splat(token, T::count(index));
+
+        let origin = self.line_back(step.origin.0).at(columns.start - step.origin.1);
+        let (here, above) = (self.line.at(columns.start), self.above);
+        let Line { costs, sums, steps, moves, .. } = &mut *self.line;
+        let (costs, sums, steps, moves) = (&**costs, &mut **sums, &mut **steps, &mut **moves);
+        let earlier =
+            step.origin.0.checked_sub(1).map(|back| (&*above[back].sums, &*above[back].steps));
+        let mut paid = [(&costs[..0], T::ZERO); Move::MOST_STEPS];
+        for (paid, &(rows, back, weight)) in paid.iter_mut().zip(&step.cells) {
+            let costs = match rows.checked_sub(1) {
+                Some(line) => &above[line].costs[above[line].at(columns.start - back)..],
+                None => &costs[here - back * lanes..],
+            };
+            *paid = (costs, T::from_f64(weight));
+        }
+
+        for at in (0..columns.len() * lanes).step_by(V::LEN) {
+            let (from_sums, from_steps) = earlier.unwrap_or((sums, steps));
+            let mut sum = V::load(token, from_sums, origin + at) + penalty;
+            for &(costs, weight) in &paid[..step.cells.len()] {
+                sum = sum + V::splat(token, weight) * V::load(token, costs, at);
+            }
+            let best = V::load(token, sums, here + at);
+            // For one lane, a branch spares the next column the wait for this one.
+            if V::LEN == 1 && V::bits(best.below(sum)) != 0 {
+                continue;
+            }
+            let (mut wins, mut ties) = (sum.below(best), sum.equals(best));
+            if counts {
+                let (new, old) = (
+                    V::load(token, from_steps, origin + at) + added_steps,
+                    V::load(token, steps, here + at),
+                );
+                (wins, ties) = (wins | (ties & new.below(old)), ties & new.equals(old));
+                V::select(wins, new, old).store(steps, here + at);
+            }
+            if records {
+                let old = V::load(token, moves, here + at);
+                V::select(wins | (ties & this_move.below(old)), this_move, old)
+                    .store(moves, here + at);
+            }
+            sum.lesser(best).store(sums, here + at);
+        }
+    }
+}
