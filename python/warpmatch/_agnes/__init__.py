@@ -1,0 +1,5 @@
+"""Agglomerative clustering of series."""
+
+from warpmatch._agnes.estimator import AGNES
+
+__all__ = ["AGNES"]
