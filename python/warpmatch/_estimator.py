@@ -80,7 +80,7 @@ class DTWEstimator(BaseEstimator):
                 vars(self).pop(stale, None)
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         options = self.dtw_options if isinstance(self.dtw_options, Mapping) else {}
         tags.input_tags.three_d_array = True
         tags.input_tags.allow_nan = options.get("missing", "raise") != "raise"

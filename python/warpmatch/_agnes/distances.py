@@ -34,8 +34,8 @@ class Distances:
     """
 
     def __init__(self, values: NDArray[Any], starts: Indices, largest: float) -> None:
-        self.values, self.starts, self.largest = values, starts, largest
-        self.n = len(starts)
+        self.values = np.require(values, requirements=["C", "A"])  # or every `take` would copy it
+        self.starts, self.largest, self.n = starts, largest, len(starts)
 
     @classmethod
     def checked(cls, matrix: NDArray[Any], run: Run) -> Self:
@@ -61,7 +61,7 @@ class Distances:
 
     def to_later(self, i: int, later: Indices) -> NDArray[Any]:
         """From series i to some later ones."""
-        return self.values[later + int(self.starts[i])]
+        return self.values.take(later + int(self.starts[i]))
 
 
 def as_matrix(X: Any) -> NDArray[Any]:

@@ -196,7 +196,7 @@ class AGNES(ClusterMixin, DTWEstimator):
         return tree.automatic_count(distances, merged, run)
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
 

@@ -61,6 +61,7 @@ class _Clusters:
         self.exponent = math.frexp(distances.largest)[1]  # scaled by this, squares stay in range
         # For each column:
         self.members = np.arange(n + 1)  # one series of its cluster
+        self.starts = np.append(distances.starts, 0)  # where that series' row of the matrix is
         self.sizes = np.ones(n + 1)
         self.heights = np.zeros(n + 1)
         self.dead = np.append(np.zeros(n), np.inf)  # rows hold stale, finite values where inf
@@ -109,7 +110,7 @@ class _Clusters:
         self.members, self.sizes = self.members[kept], self.sizes[kept]
         self.heights, self.dead = self.heights[kept], self.dead[kept]
         self.partners = renumbered[self.partners[kept]]
-        self.rowless_pairs = self.rowless_pairs[kept]
+        self.starts, self.rowless_pairs = self.starts[kept], self.rowless_pairs[kept]
         self.cached = OrderedDict.fromkeys(renumbered[list(self.cached)].tolist())
         rows, held = self.rows, np.flatnonzero(self.owners[: self.used] != spare)
         self._lay_out(small=int(small.sum()), held=renumbered[self.owners[held]])
@@ -128,7 +129,6 @@ class _Clusters:
         self.slots = np.full(width, _NONE)  # each column's row
         self.slots[held] = np.arange(self.used)
         self.series = self.members[:small]
-        self.starts = self.distances.starts[self.series]
         self.scratch = np.empty(width)
 
     def _row(self, a: int) -> Floats:
@@ -158,9 +158,11 @@ class _Clusters:
     def _read(self, a: int, row: Floats) -> Floats:
         """The distances from one series to those of all small clusters."""
         series, end = self.members[a], len(self.series)
-        row[:a] = self.distances.values[self.starts[:a] + series]
+        row[:a] = self.distances.values.take(self.starts[:a] + series)
         row[a + 1 : end] = self.distances.to_later(series, self.series[a + 1 :])
         row[a] = row[end:] = 0
+        # Later reads take this column from the held row. Point it at a value that is in cache.
+        self.starts[a] = self.distances.starts[0]
         if self.squared:
             np.square(np.ldexp(row, -self.exponent, out=row), out=row)
         return row
@@ -169,7 +171,9 @@ class _Clusters:
         if not self.free and 2 * self.used >= len(self.rows) and len(self.cached) >= _CACHED:
             oldest = next(iter(self.cached))
             self._release(oldest)
-            self.rowless_pairs[oldest] = self.sizes[oldest] == 2
+            is_pair = self.rowless_pairs[oldest] = self.sizes[oldest] == 2
+            columns = [oldest, self.partners[oldest]] if is_pair else [oldest]
+            self.starts[columns] = self.distances.starts[self.members[columns]]
         return self.free.pop() if self.free else self.used
 
     def _release(self, a: int) -> None:

@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
     model = wm.AGNES(arguments.clusters, window=wm.Parallelogram()).fit(demand.counts)
     days = demand.dates.tolist()
     print(
-        f"Simulated ride-hailing demand: {len(days)} days from {days[0]:%d %B %Y}, "
+        f"Simulated ride-hailing demand: {len(days)} days from {days[0].day} {days[0]:%B %Y}, "
         f"orders per {_SLOT_MINUTES} minutes.\n"
         "Grouped by average linkage on parallelogram DTW distances."
     )
