@@ -11,12 +11,13 @@ from warpmatch._steps import StepPattern
 from warpmatch._windows import Band, Parallelogram, Region
 
 if TYPE_CHECKING:
-    pass
+    from warpmatch._agnes import AGNES
 
 # These need SciPy or scikit-learn, which take a second to import, so they load on first use.
-_LAZY: dict[str, str] = {}
+_LAZY: dict[str, str] = {"AGNES": "_agnes"}
 
 __all__ = [
+    "AGNES",
     "Alignment",
     "Band",
     "Parallelogram",
