@@ -1,0 +1,83 @@
+"""Clusters of series."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patheffects import withStroke
+
+from warpmatch import _checks
+from warpmatch._input import CollectionLike, Floats, as_collection, time_first
+from warpmatch.plot._drawing import axes, colour, index, legend, one_channel, outline, spread
+
+_MOST_NAMED = 12  # clusters in a legend
+
+
+def clusters(
+    model: Any,
+    X: CollectionLike,
+    *,
+    only: int | Iterable[int] | None = None,
+    channel: int = 0,
+    max_members: int = 30,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each cluster's members as faint lines, and its medoid or centre as a bold one.
+
+    Parameters
+    ----------
+    model
+        A fitted `AGNES` or `KMeans`.
+    X
+        The series that it was fitted on or, with a precomputed matrix, that the matrix is of.
+    only
+        The cluster or clusters to draw; all by default. One on each of several axes makes panels.
+    channel
+        The channel to draw.
+    max_members
+        A larger cluster shows this many members, taken evenly. The legend gives the whole number.
+
+    Examples
+    --------
+    >>> import warpmatch as wm
+    >>> from warpmatch import plot
+    >>> series = [[0, 5, 0, 0], [0, 0, 0, 5, 0], [9, 9, 2], [0, 4, 0], [9, 2, 2, 2]]
+    >>> ax = plot.clusters(wm.AGNES(2).fit(series), series)
+    >>> [line.get_label() for line in ax.lines]
+    ['cluster 0 (3)', 'cluster 1 (2)']
+    """
+    if not hasattr(model, "labels_"):
+        raise TypeError(f"model must be a fitted AGNES or KMeans, not this {type(model).__name__}")
+    time_axis = (getattr(model, "dtw_options", None) or {}).get("time_axis")
+    (series,) = time_first([as_collection(X, "X")], time_axis or 0)
+    if len(series) != len(model.labels_):
+        raise ValueError(f"X has {len(series)} series, but the model has {len(model.labels_)}")
+    if hasattr(model, "medoid_indices_"):
+        centres = [series[i] for i in model.medoid_indices_]
+    else:
+        centres = list(time_first([list(model.cluster_centers_)], time_axis or 0)[0])
+    wanted: Any = range(len(centres)) if only is None else only
+    wanted = [wanted] if isinstance(wanted, Integral) else wanted
+    chosen = [index("only", cluster, len(centres)) for cluster in wanted]
+    max_members = _checks.integer("max_members", max_members, at_least=0)
+
+    def line(one: Floats) -> Floats:
+        return np.column_stack(outline(one_channel(one, channel), stretches=300))
+
+    bold = [line(centres[cluster]) for cluster in chosen]
+    ax = axes(ax)
+    halo = [withStroke(linewidth=3.5, foreground=ax.get_facecolor())]
+    for cluster, centre in zip(chosen, bold, strict=True):
+        members = np.flatnonzero(model.labels_ == cluster)
+        faint = [line(series[i]) for i in members[spread(len(members), max_members)]]
+        shade, name = colour(cluster), f"cluster {cluster} ({len(members):,})"
+        ax.add_collection(LineCollection(faint, colors=shade, linewidths=0.6, alpha=0.25))
+        ax.plot(*centre.T, color=shade, lw=1.8, label=name, path_effects=halo, zorder=3)
+    if 0 < len(chosen) <= _MOST_NAMED:
+        legend(ax)
+    ax.margins(x=0)
+    ax.set_xlabel("time")
+    return ax
