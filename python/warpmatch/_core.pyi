@@ -11,6 +11,7 @@ __all__ = [
     "Measure",
     "__version__",
     "align",
+    "are_plain",
     "distance",
     "fill_matrix",
     "fill_table",
@@ -48,6 +49,7 @@ class Collection:
     def channels(self) -> int: ...
     def series(self, index: int) -> _Floats: ...
 
+def are_plain(x: object, y: object) -> bool: ...
 def distance(measure: Measure, x: _Floats, y: _Floats | None, run: Run | None) -> float: ...
 def align(
     measure: Measure, x: _Floats, y: _Floats | None, run: Run | None

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from warpmatch import _core
 from warpmatch._input import as_pair
-from warpmatch._options import Options, parse
+from warpmatch._options import DEFAULT, Options, parse
 from warpmatch._run import Progress, Run
 
 
@@ -79,7 +79,7 @@ def dtw(
     >>> wm.dtw([0, 1, 0, 0], [0, 0, 1, 0], window=1)
     0.0
     """
-    parsed = parse(options)
+    parsed = parse(options) if options else DEFAULT
     x, y = as_pair(x, y, parsed.time_axis)
     if n_jobs is None and progress is None and timeout is None:  # A Run costs a short pair dearly.
         return _core.distance(parsed.core, x, y, None)

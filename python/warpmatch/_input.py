@@ -131,6 +131,8 @@ def time_first(collections: Sequence[Collection], time_axis: int | None) -> Sequ
 
 
 def as_pair(x: ArrayLike, y: ArrayLike, time_axis: int | None) -> tuple[Floats, Floats]:
+    if _core.are_plain(x, y):
+        return x, y  # type: ignore[return-value]
     x, y = as_series(x, "x"), as_series(y, "y")
     if x.ndim == 2 or y.ndim == 2:
         x, y = time_first([[x, y]], time_axis)[0]

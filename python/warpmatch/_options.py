@@ -58,7 +58,7 @@ class Parsed:
 
 def parse(options: Mapping[str, Any]) -> Parsed:
     if not options:
-        return _DEFAULT
+        return DEFAULT
     try:
         return (
             _parse_once(**options)
@@ -200,4 +200,4 @@ def _check_combinations(given: Mapping[str, Any], in_use: Mapping[str, str]) -> 
         raise ValueError("normalize='path_after_root' needs root=True; without a root, use 'path'")
 
 
-_DEFAULT = _parse({})
+DEFAULT = _parse({})

@@ -8,7 +8,7 @@ use crate::grid::Grid;
 use crate::kernel::interpreter::{Costs, Interpreter, Lines};
 use crate::kernel::sweep::{Row, Sweep};
 use crate::kernel::{Real, lane_count};
-use crate::measure::{End, Measure};
+use crate::measure::Measure;
 use crate::window::Span;
 
 pub(crate) const MOST_LANES: usize = 16;
@@ -113,12 +113,24 @@ impl<'a, T: Real> Batch<'a, T> {
             self.fitted = (n, *lengths);
         }
         let cutoff = T::from_f64(measure.cutoff(n, y.len, limit));
-        let mut ends = [End { sum: 0.0, ..End::NOWHERE }; MOST_LANES];
-        let (grid, pulse) = (&self.grid, &mut self.pulse);
-        for (x, y) in x.parts(measure.independent).zip(y.parts(measure.independent)) {
-            let last = grid.spans[n - 1];
+        let (grid, pulse, last) = (&self.grid, &mut self.pulse, self.grid.spans[n - 1]);
+        // The sweep's own beats miss tables of a few rows.
+        pulse.beat((y.len * x.channels * lanes * 16) as u64)?;
+        // Until the last part is in, `distances` holds the sums so far.
+        let distances = &mut self.distances[..count];
+        let parts = x.parts(measure.independent).zip(y.parts(measure.independent));
+        for (part, (x_part, y)) in parts.enumerate() {
+            let tally = Tally {
+                measure,
+                n,
+                lengths,
+                last,
+                limit,
+                first: part == 0,
+                done: part + x_part.channels == x.channels,
+            };
             if let Some(pattern) = &measure.pattern {
-                let costs = Costs::Between(x, y);
+                let costs = Costs::Between(x_part, y);
                 let table = Interpreter {
                     measure,
                     pattern,
@@ -131,40 +143,40 @@ impl<'a, T: Real> Batch<'a, T> {
                 };
                 table.start(&mut self.lines)?;
                 (0..n).try_for_each(|i| table.add_row(&mut self.lines, i, y.len, pulse))?;
-                let line = self.lines.last();
-                add_ends(&mut ends[..count], measure, n, lengths, last, |column, lane| {
-                    line.cell(column, lane)
-                });
-            } else if (Sweep { measure, x, y, grid, cutoff, row: &mut self.row, pulse })
+                tally.add(distances, |column, lane| self.lines.last().cell(column, lane))?;
+            } else if (Sweep { measure, x: x_part, y, grid, cutoff, row: &mut self.row, pulse })
                 .fill(level)?
             {
-                add_ends(&mut ends[..count], measure, n, lengths, last, |column, lane| {
-                    self.row.cell(column, lane)
-                });
+                tally.add(distances, self.row.cells())?;
             } else {
-                self.distances.fill(f64::INFINITY);
-                return Ok(&self.distances[..count]);
+                distances.fill(f64::INFINITY);
+                break;
             }
         }
-        // The sweep's own beats miss tables of a few rows.
-        pulse.beat((y.len * x.channels * lanes * 16) as u64)?;
-        for lane in 0..count {
-            self.distances[lane] = measure.distance(ends[lane], n, lengths[lane], limit)?;
-        }
-        Ok(&self.distances[..count])
+        Ok(distances)
     }
 }
 
-#[inline]
-fn add_ends(
-    ends: &mut [End],
-    measure: &Measure,
+/// How to count the last rows of one part's tables.
+struct Tally<'a> {
+    measure: &'a Measure,
     n: usize,
-    lengths: &[usize],
+    lengths: &'a [usize],
     last: Span,
-    cell: impl Fn(usize, usize) -> (f64, f64),
-) {
-    for (lane, (end, &m)) in ends.iter_mut().zip(lengths).enumerate() {
-        *end = end.plus(measure.end(n, m, last, |column| cell(column, lane)));
+    limit: f64,
+    first: bool,
+    done: bool,
+}
+
+impl Tally<'_> {
+    #[inline(always)]
+    fn add(self, totals: &mut [f64], cell: impl Fn(usize, usize) -> (f64, f64)) -> Result<()> {
+        let Self { measure, n, lengths, last, limit, first, done } = self;
+        for (lane, (total, &m)) in totals.iter_mut().zip(lengths).enumerate() {
+            let mut end = measure.end(n, m, last, |column| cell(column, lane));
+            end.sum += if first { 0.0 } else { *total };
+            *total = if done { measure.distance(end, n, m, limit)? } else { end.sum };
+        }
+        Ok(())
     }
 }

@@ -74,7 +74,7 @@ impl Default for Measure {
 }
 
 /// Where the best path meets the last row.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct End {
     pub column: usize,
     pub sum: f64,
@@ -84,11 +84,6 @@ pub(crate) struct End {
 
 impl End {
     pub const NOWHERE: Self = Self { column: 0, sum: f64::INFINITY, steps: 1.0 };
-
-    /// The total over two channels that were warped apart.
-    pub fn plus(self, other: Self) -> Self {
-        Self { sum: self.sum + other.sum, ..other }
-    }
 }
 
 impl Measure {
@@ -149,7 +144,7 @@ impl Measure {
     }
 
     /// Picks the end in a last row that covers `span` and holds `cell(column)`, a sum and a count.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn end(
         &self,
         n: usize,
@@ -170,7 +165,7 @@ impl Measure {
     }
 
     /// The distance, or infinity if that is above `limit`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn distance(&self, end: End, n: usize, m: usize, limit: f64) -> Result<f64> {
         let sum = end.sum * self.unit;
         let mean = match self.normalize {

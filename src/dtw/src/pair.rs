@@ -113,7 +113,7 @@ pub(crate) fn distance<T: Real>(
             .score(x, y, &lengths, 1, limit)?[0]);
     }
     let grid = grid(pair)?;
-    let mut total = End { sum: 0.0, ..End::NOWHERE };
+    let mut total = End::default();
     for (x, y) in x.parts(measure.independent).zip(y.parts(measure.independent)) {
         let end = if measure.pattern.is_some() {
             interpret(&between(measure, level, x, y), &grid, job, share, |_, _| ())?
@@ -132,7 +132,7 @@ pub(crate) fn distance<T: Real>(
             };
             measure.end(n, m, grid.spans[n - 1], |column| last.cell(column))
         };
-        total = total.plus(end);
+        total = End { sum: total.sum + end.sum, ..end };
     }
     measure.distance(total, n, m, limit)
 }

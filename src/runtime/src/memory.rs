@@ -46,26 +46,45 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Stop> {
 }
 
 /// A reusable buffer of numbers that starts on a cache line, so that no vector load spans two.
-/// A clone has the same values, and is aligned again from its next reset.
+/// A clone has the same values, and is aligned again once it grows.
 #[derive(Clone, Default)]
 pub struct Aligned<T> {
     items: Vec<T>,
     start: usize,
+    len: usize,
 }
 
 impl<T: Copy> Aligned<T> {
     pub fn clear(&mut self) {
-        self.items.clear();
-        self.start = 0;
+        self.len = 0;
     }
 
     /// Makes the buffer `len` copies of `value`.
+    #[inline(always)]
     pub fn reset(&mut self, value: T, len: usize) -> Result<(), Stop> {
+        self.set_len(value, len)?;
+        self.fill(value);
+        Ok(())
+    }
+
+    /// Sets the length for a caller who will overwrite it all: what it holds is left over from
+    /// earlier, or else `value`.
+    #[inline]
+    pub fn set_len(&mut self, value: T, len: usize) -> Result<(), Stop> {
+        if self.items.len() - self.start < len {
+            self.grow(value, len)?;
+        }
+        self.len = len;
+        Ok(())
+    }
+
+    fn grow(&mut self, value: T, len: usize) -> Result<(), Stop> {
         let slack = CACHE_LINE / size_of::<T>();
-        self.clear();
+        self.items.clear();
+        (self.start, self.len) = (0, 0);
         reserve(&mut self.items, len.saturating_add(slack))?;
         self.start = self.items.as_ptr().align_offset(CACHE_LINE).min(slack);
-        self.items.resize(self.start + len, value);
+        self.items.resize(self.items.capacity(), value);
         Ok(())
     }
 }
@@ -75,14 +94,14 @@ impl<T> Deref for Aligned<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        &self.items[self.start..]
+        &self.items[self.start..self.start + self.len]
     }
 }
 
 impl<T> DerefMut for Aligned<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.items[self.start..]
+        &mut self.items[self.start..self.start + self.len]
     }
 }
 

@@ -23,6 +23,15 @@ pub fn view<'a>(series: &'a Bound<'_, PyAny>) -> PyResult<ArrayView2<'a, f64>> {
     }
 }
 
+/// Whether both are one-dimensional arrays that `view` takes as they are. Asking that in Python
+/// takes longer than a short distance does.
+#[pyfunction]
+pub fn are_plain(x: &Bound<'_, PyAny>, y: &Bound<'_, PyAny>) -> bool {
+    [x, y]
+        .iter()
+        .all(|series| series.cast_exact::<PyArray1<f64>>().is_ok_and(|array| array.is_aligned()))
+}
+
 fn stack<'a>(series: &'a Bound<'_, PyAny>) -> PyResult<ArrayView3<'a, f64>> {
     match series.cast::<PyArray3<f64>>() {
         // SAFETY: as in `view`.

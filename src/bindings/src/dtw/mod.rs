@@ -23,6 +23,7 @@ impl Raise for Error {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<measure::Measure>()?;
     module.add_class::<collection::Collection>()?;
+    module.add_function(wrap_pyfunction!(collection::are_plain, module)?)?;
     module.add_function(wrap_pyfunction!(pair::distance, module)?)?;
     module.add_function(wrap_pyfunction!(pair::align, module)?)?;
     module.add_function(wrap_pyfunction!(pair::fill_table, module)?)?;

@@ -116,13 +116,13 @@ impl<T: Real> Interpreter<'_, T> {
         line.stored = Span::new(used.lo().saturating_sub(columns), used.hi()).before(end).columns();
         (line.window, line.lanes) = (spans[i].before(end).columns(), self.lanes);
         let len = line.stored.len() * self.lanes;
-        line.costs.reset(T::ZERO, len)?;
-        line.sums.reset(T::INFINITY, len)?;
+        line.costs.set_len(T::ZERO, len)?;
+        line.sums.set_len(T::ZERO, len)?;
         if self.measure.counts_steps() {
-            line.steps.reset(T::ZERO, len)?;
+            line.steps.set_len(T::ZERO, len)?;
         }
         if self.records {
-            line.moves.reset(T::ZERO, len)?;
+            line.moves.set_len(T::ZERO, len)?;
         }
         if let Costs::Given(row_costs) = self.costs {
             row_costs(i, line.stored.start, &mut line.costs)?;
@@ -150,6 +150,7 @@ impl<T: Real> Kernel<T> for Fill<'_, T> {
         self.fill_costs::<V>(token, 0..whole);
         self.fill_costs::<T>((), whole..self.line.costs.len());
         self.weigh_costs();
+        self.line.sums.fill(T::INFINITY);
         if self.i == 0 && !table.measure.open_begin {
             let line = &mut *self.line;
             line.sums[..table.lanes].copy_from_slice(&line.costs[..table.lanes]);
@@ -158,7 +159,7 @@ impl<T: Real> Kernel<T> for Fill<'_, T> {
         let moves = || table.pattern.moves.iter().enumerate();
         for (index, step) in moves().filter(|(_, step)| step.origin.0 > 0) {
             let columns = self.columns(step);
-            let whole = columns.start + columns.len() * table.lanes / V::LEN * V::LEN / table.lanes;
+            let whole = columns.end - if table.lanes == 1 { columns.len() % V::LEN } else { 0 };
             self.relax::<V>(token, index, columns.start..whole);
             self.relax::<T>((), index, whole..columns.end);
         }
@@ -188,18 +189,24 @@ impl<T: Real> Fill<'_, T> {
         let Costs::Between(x, y) = self.table.costs else { return };
         let (first, i, cost) =
             (self.line.stored.start * self.table.lanes, self.i, self.table.measure.cost);
-        let out = &mut *self.line.costs;
-        for at in elements.step_by(V::LEN) {
+        let (first, first_channel) = (first + elements.start, V::splat(token, x.values[i]));
+        for (at, out) in
+            (first..).step_by(V::LEN).zip(self.line.costs[elements].chunks_exact_mut(V::LEN))
+        {
             let [cost] = local(
                 cost,
                 x.channels,
                 #[inline(always)]
                 |c| {
-                    [V::splat(token, x.values[c * x.pitch + i])
-                        - V::load(token, y.values, c * y.pitch + first + at)]
+                    let x = if c == 0 {
+                        first_channel
+                    } else {
+                        V::splat(token, x.values[c * x.pitch + i])
+                    };
+                    [x - V::load(token, y.values, c * y.pitch + at)]
                 },
             );
-            cost.store(out, at);
+            cost.store(out, 0);
         }
     }
 
@@ -251,16 +258,11 @@ impl<T: Real> Fill<'_, T> {
         // Steps in the free row above the table, or out of it, are not part of the path.
         let outside = step.cells.iter().take_while(|cell| cell.0 > self.i).count();
         let bends = step.bends_from(if step.origin.0 > self.i { outside + 1 } else { 0 });
-        let penalty = V::constant(token, bends as f64 * measure.penalty / measure.unit);
-        let added_steps = V::splat(token, T::count(step.cells.len() - outside));
-        let this_move = V::splat(token, T::count(index));
 
+        let len = columns.len() * lanes;
         let origin = self.line_back(step.origin.0).at(columns.start - step.origin.1);
         let (here, above) = (self.line.at(columns.start), self.above);
         let Line { costs, sums, steps, moves, .. } = &mut *self.line;
-        let (costs, sums, steps, moves) = (&**costs, &mut **sums, &mut **steps, &mut **moves);
-        let earlier =
-            step.origin.0.checked_sub(1).map(|back| (&*above[back].sums, &*above[back].steps));
         let mut paid = [(&costs[..0], T::ZERO); Move::MOST_STEPS];
         for (paid, &(rows, back, weight)) in paid.iter_mut().zip(&step.cells) {
             let costs = match rows.checked_sub(1) {
@@ -269,11 +271,64 @@ impl<T: Real> Fill<'_, T> {
             };
             *paid = (costs, T::from_f64(weight));
         }
+        let relaxation = Relaxation {
+            earlier: step
+                .origin
+                .0
+                .checked_sub(1)
+                .map(|line| (&*above[line].sums, &*above[line].steps)),
+            origin,
+            here,
+            len,
+            penalty: V::constant(token, bends as f64 * measure.penalty / measure.unit),
+            added_steps: V::splat(token, T::count(step.cells.len() - outside)),
+            index: V::splat(token, T::count(index)),
+        };
+        // The common shapes get loops with nothing left to decide.
+        match (step.cells.len(), counts, records) {
+            (1, false, false) => relaxation.apply(&paid[..1], sums, None, None),
+            (2, false, false) => relaxation.apply(&paid[..2], sums, None, None),
+            (1, false, true) => relaxation.apply(&paid[..1], sums, None, Some(moves)),
+            (cells, ..) => relaxation.apply(
+                &paid[..cells],
+                sums,
+                counts.then_some(steps),
+                records.then_some(moves),
+            ),
+        }
+    }
+}
 
-        for at in (0..columns.len() * lanes).step_by(V::LEN) {
-            let (from_sums, from_steps) = earlier.unwrap_or((sums, steps));
-            let mut sum = V::load(token, from_sums, origin + at) + penalty;
-            for &(costs, weight) in &paid[..step.cells.len()] {
+/// One move over `len` values, from `origin` in an earlier line or in this one, to `here`.
+struct Relaxation<'a, V: Lanes> {
+    earlier: Option<Planes<'a, V::Real>>,
+    origin: usize,
+    here: usize,
+    len: usize,
+    penalty: V,
+    added_steps: V,
+    index: V,
+}
+
+/// A line's sums and steps.
+type Planes<'a, T> = (&'a [T], &'a [T]);
+
+impl<T: Real, V: Lanes<Real = T>> Relaxation<'_, V> {
+    #[inline(always)]
+    fn apply(
+        &self,
+        paid: &[(&[T], T)],
+        sums: &mut [T],
+        mut steps: Option<&mut [T]>,
+        mut moves: Option<&mut [T]>,
+    ) {
+        let Self { earlier, origin, here, len, penalty, added_steps, index } = *self;
+        let token = penalty.token();
+        for vector in 0..len / V::LEN {
+            let at = vector * V::LEN;
+            let mut sum =
+                V::load(token, earlier.map_or(&*sums, |line| line.0), origin + at) + penalty;
+            for &(costs, weight) in paid {
                 sum = sum + V::splat(token, weight) * V::load(token, costs, at);
             }
             let best = V::load(token, sums, here + at);
@@ -282,20 +337,18 @@ impl<T: Real> Fill<'_, T> {
                 continue;
             }
             let (mut wins, mut ties) = (sum.below(best), sum.equals(best));
-            if counts {
-                let (new, old) = (
-                    V::load(token, from_steps, origin + at) + added_steps,
-                    V::load(token, steps, here + at),
-                );
+            if let Some(steps) = &mut steps {
+                let new = V::load(token, earlier.map_or(&**steps, |line| line.1), origin + at)
+                    + added_steps;
+                let old = V::load(token, steps, here + at);
                 (wins, ties) = (wins | (ties & new.below(old)), ties & new.equals(old));
                 V::select(wins, new, old).store(steps, here + at);
             }
-            if records {
+            if let Some(moves) = &mut moves {
                 let old = V::load(token, moves, here + at);
-                V::select(wins | (ties & this_move.below(old)), this_move, old)
-                    .store(moves, here + at);
+                V::select(wins | (ties & index.below(old)), index, old).store(moves, here + at);
             }
-            sum.lesser(best).store(sums, here + at);
+            (if V::LEN == 1 { sum } else { sum.lesser(best) }).store(sums, here + at);
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
 
-use fearless_simd::{Level, Select, Simd, SimdFloat, SimdFloatElement, SimdMask};
+use fearless_simd::{Level, Select, Simd, SimdBase, SimdFloat, SimdFloatElement, SimdMask};
 use warpmatch_runtime::VectorLevel;
 
 pub(crate) trait Lanes:
@@ -24,6 +24,8 @@ pub(crate) trait Lanes:
     fn store(self, values: &mut [Self::Real], at: usize);
     /// The minimum in one instruction, which need not handle NaN.
     fn lesser(self, other: Self) -> Self;
+    /// The same for values from +0 up, which are in the order of their bits as integers.
+    fn lesser_magnitude(self, other: Self) -> Self;
     fn greater(self, other: Self) -> Self;
     fn abs(self) -> Self;
     fn sqrt(self) -> Self;
@@ -40,6 +42,22 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn constant(token: Self::Token, value: f64) -> Self {
         Self::splat(token, Self::Real::from_f64(value))
+    }
+
+    /// An aligned run of values as whole vectors, which one bounds check can index.
+    #[inline(always)]
+    fn vectors(_: Self::Token, values: &[Self::Real]) -> &[Self] {
+        // SAFETY: a vector is `LEN` floats and a token of no size, which the caller has shown.
+        let (misaligned, vectors, _) = unsafe { values.align_to() };
+        assert!(misaligned.is_empty() && size_of::<Self>() == Self::LEN * size_of::<Self::Real>());
+        vectors
+    }
+
+    #[inline(always)]
+    fn vectors_mut(token: Self::Token, values: &mut [Self::Real]) -> &mut [Self] {
+        let len = Self::vectors(token, values).len();
+        // SAFETY: `vectors` has just found this many vectors at the start, and any bits are floats.
+        unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), len) }
     }
 }
 
@@ -88,6 +106,7 @@ macro_rules! scalar {
                 fn load((): (), values: &[Self], at: usize) -> Self { values[at] }
                 fn store(self, values: &mut [Self], at: usize) { values[at] = self }
                 fn lesser(self, other: Self) -> Self { if self < other { self } else { other } }
+                fn lesser_magnitude(self, other: Self) -> Self { self.lesser(other) }
                 fn greater(self, other: Self) -> Self { if self > other { self } else { other } }
                 fn abs(self) -> Self { $real::abs(self) }
                 fn sqrt(self) -> Self { $real::sqrt(self) }
@@ -112,6 +131,7 @@ scalar!(f32);
 
 /// The processor's own width of vector.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 struct Vector<S, F>(F, PhantomData<S>);
 
 #[inline(always)]
@@ -142,6 +162,13 @@ impl<S: Simd, T: Real, F: SimdFloat<S, Element = T>> Lanes for Vector<S, F> {
         fn load(token: S, values: &[T], at: usize) -> Self { vector(F::from_slice(token, &values[at..at + F::LEN])) }
         fn store(self, values: &mut [T], at: usize) { self.0.store_slice(&mut values[at..at + F::LEN]) }
         fn lesser(self, other: Self) -> Self { vector(self.0.min(other.0)) }
+        fn lesser_magnitude(self, other: Self) -> Self {
+            // Only AVX-512 has a 64-bit integer minimum. It relieves the floating-point adders.
+            if size_of::<F>() < 64 {
+                return self.lesser(other);
+            }
+            vector(F::from_bits(self.0.to_bits().min(other.0.to_bits())))
+        }
         fn greater(self, other: Self) -> Self { vector(self.0.max(other.0)) }
         fn abs(self) -> Self { vector(self.0.abs()) }
         fn sqrt(self) -> Self { vector(self.0.sqrt()) }

@@ -44,7 +44,7 @@ pub(super) trait Rule: Copy {
     /// schedule passes the one that it has to wait for as `late`.
     #[inline(always)]
     fn choose<V: Lanes>(self, diagonal: Cell<V>, early: Cell<V>, late: Cell<V>) -> Cell<V> {
-        Cell { sum: diagonal.sum.lesser(early.sum).lesser(late.sum), tag: diagonal.tag }
+        Cell { sum: diagonal.sum.lesser(early.sum).lesser_magnitude(late.sum), tag: diagonal.tag }
     }
 
     #[inline(always)]

@@ -8,10 +8,9 @@
 //!         (diagonal, row[j]) = (row[j], cost(i, j) + min(diagonal, row[j], row[j - 1]))
 //! ```
 //!
-//! Each cell waits for the one to its left, which leaves the processor mostly idle. So the columns
-//! that [`STRIP`] rows have in common are swept together, with the cells between those rows kept
-//! in registers. The ragged ends of the rows are swept one row at a time, so no cell outside the
-//! window is ever computed.
+//! Each cell waits for the one to its left, which leaves the processor mostly idle. So [`STRIP`]
+//! rows are swept together, and only the last of them is written to memory. The rows join the
+//! sweep and leave it one by one, at their own edges, so no cell outside the window is computed.
 
 use std::ops::Range;
 
@@ -38,10 +37,14 @@ pub(crate) struct Row<T> {
 }
 
 impl<T: Real> Row<T> {
+    /// The sum and the tag at `(column, lane)`.
     #[inline]
-    pub fn cell(&self, column: usize, lane: usize) -> (f64, f64) {
-        let at = (column + 1) * self.lanes + lane;
-        (self.sums[at].to_f64(), self.tags.get(at).map_or(0.0, |tag| tag.to_f64()))
+    pub fn cells(&self) -> impl Fn(usize, usize) -> (f64, f64) {
+        let (sums, tags, lanes) = (&*self.sums, &*self.tags, self.lanes);
+        move |column, lane| {
+            let at = (column + 1) * lanes + lane;
+            (sums[at].to_f64(), tags.get(at).map_or(0.0, |tag| tag.to_f64()))
+        }
     }
 }
 
@@ -74,51 +77,50 @@ impl<T: Real> Schedule<T> for Sweep<'_, '_, T> {
         rule: U,
     ) -> Result<bool> {
         let Self { measure, x, y, grid, cutoff, row, pulse } = self;
-        let slots = (y.len + 1) * V::LEN;
         row.lanes = V::LEN;
-        row.sums.reset(T::INFINITY, slots)?;
+        row.sums.set_len(T::ZERO, (y.len + 1) * V::LEN)?;
         if U::TAGGED {
-            row.tags.reset(T::ZERO, slots)?;
+            row.tags.reset(T::ZERO, row.sums.len())?;
         }
-        // Paths start from a row above the table: at its margin, or wherever the first row allows.
-        let starts = if measure.open_begin { grid.spans[0].columns() } else { 0..1 };
-        row.sums[starts.start * V::LEN..starts.end * V::LEN].fill(T::ZERO);
-        let (sums, tags) = (&mut *row.sums, &mut *row.tags);
-        let (bounds, weights) = (&*grid.bounds, &*grid.weights);
         let mut table = Table::<V, U, BARE> {
             token,
             rule,
             cost: measure.cost,
             x,
-            y,
-            bounds,
-            weights,
-            sums,
-            tags,
+            y: V::vectors(token, y.values),
+            y_pitch: y.pitch / V::LEN,
+            bounds: V::vectors(token, &grid.bounds),
+            weights: V::vectors(token, &grid.weights),
+            sums: V::vectors_mut(token, &mut row.sums),
+            tags: V::vectors_mut(token, &mut row.tags),
         };
+        // Paths start from a row above the table: at its margin, or wherever the first row allows.
+        let starts = if measure.open_begin { grid.spans[0].columns() } else { 0..1 };
+        table.sums.fill(V::splat(token, T::INFINITY));
+        table.sums[starts].fill(V::splat(token, T::ZERO));
 
-        let (strips, rest) = grid.spans.as_chunks::<STRIP>();
-        for (index, spans) in strips.iter().enumerate() {
+        for (index, spans) in grid.spans.chunks(STRIP).enumerate() {
             let top = index * STRIP;
-            let shared = spans[STRIP - 1].lo()..spans[0].hi();
-            if shared.is_empty() {
-                for (k, span) in spans.iter().enumerate() {
-                    table.begin_row(top + k, span.columns());
+            match *spans {
+                [a, b, c, d] if d.lo() <= a.hi() => {
+                    let mut front = table.front::<STRIP>(top, a.lo());
+                    table.sweep::<STRIP, 0, 1>(&mut front, a.lo()..b.lo());
+                    table.sweep::<STRIP, 0, 2>(&mut front, b.lo()..c.lo());
+                    table.sweep::<STRIP, 0, 3>(&mut front, c.lo()..d.lo());
+                    table.sweep::<STRIP, 0, 4>(&mut front, d.lo()..a.hi());
+                    table.sweep::<STRIP, 1, 4>(&mut front, a.hi()..b.hi());
+                    table.sweep::<STRIP, 2, 4>(&mut front, b.hi()..c.hi());
+                    table.sweep::<STRIP, 3, 4>(&mut front, c.hi()..d.hi());
                 }
-            } else {
-                let mut corner = table.get(shared.start);
-                let mut edge = [corner; STRIP];
-                for k in 0..STRIP {
-                    edge[k] = table.begin_row(top + k, spans[k].lo()..shared.start);
-                }
-                table.sweep(top, shared.clone(), &mut corner, &mut edge);
-                for k in 1..STRIP {
-                    let (mut diagonal, mut left) = (edge[k - 1], [edge[k]]);
-                    table.sweep(top + k, shared.end..spans[k].hi(), &mut diagonal, &mut left);
+                _ => {
+                    for (k, span) in spans.iter().enumerate() {
+                        let mut front = table.front::<1>(top + k, span.lo());
+                        table.sweep::<1, 0, 1>(&mut front, span.columns());
+                    }
                 }
             }
             if index % STRIPS_UNCHECKED == STRIPS_UNCHECKED - 1 {
-                let columns = spans[STRIP - 1].columns();
+                let columns = spans[spans.len() - 1].columns();
                 pulse.beat(
                     (STRIPS_UNCHECKED * STRIP * columns.len() * x.channels * V::LEN) as u64,
                 )?;
@@ -127,11 +129,18 @@ impl<T: Real> Schedule<T> for Sweep<'_, '_, T> {
                 }
             }
         }
-        for (k, span) in rest.iter().enumerate() {
-            table.begin_row(strips.len() * STRIP + k, span.columns());
-        }
         Ok(true)
     }
+}
+
+/// `R` rows in mid-sweep.
+struct Front<V, const R: usize> {
+    top: usize,
+    /// Their points of x, in its first channel.
+    x: [V; R],
+    /// Their cells in the last column, and the cell above those.
+    edge: [Cell<V>; R],
+    corner: Cell<V>,
 }
 
 struct Table<'a, V: Lanes, U, const BARE: bool> {
@@ -139,60 +148,59 @@ struct Table<'a, V: Lanes, U, const BARE: bool> {
     rule: U,
     cost: Cost,
     x: Series<'a, V::Real>,
-    y: Series<'a, V::Real>,
-    bounds: &'a [V::Real],
-    weights: &'a [V::Real],
-    sums: &'a mut [V::Real],
-    tags: &'a mut [V::Real],
+    y: &'a [V],
+    y_pitch: usize,
+    bounds: &'a [V],
+    weights: &'a [V],
+    sums: &'a mut [V],
+    tags: &'a mut [V],
 }
 
 impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
     #[inline(always)]
     fn get(&self, slot: usize) -> Cell<V> {
-        let sum = V::load(self.token, self.sums, slot * V::LEN);
-        Cell {
-            sum,
-            tag: if U::TAGGED { V::load(self.token, self.tags, slot * V::LEN) } else { sum },
-        }
+        let sum = self.sums[slot];
+        Cell { sum, tag: if U::TAGGED { self.tags[slot] } else { sum } }
     }
 
     #[inline(always)]
     fn set(&mut self, slot: usize, cell: Cell<V>) {
-        cell.sum.store(self.sums, slot * V::LEN);
+        self.sums[slot] = cell.sum;
         if U::TAGGED {
-            cell.tag.store(self.tags, slot * V::LEN);
+            self.tags[slot] = cell.tag;
         }
     }
 
-    /// Sweeps the first `columns` of a row, and returns the last cell.
     #[inline(always)]
-    fn begin_row(&mut self, i: usize, columns: Range<usize>) -> Cell<V> {
-        let (mut diagonal, mut left) = (self.get(columns.start), [Cell::unreachable(self.token)]);
-        self.set(columns.start, left[0]);
-        self.sweep(i, columns, &mut diagonal, &mut left);
-        left[0]
+    fn front<const R: usize>(&self, top: usize, first_column: usize) -> Front<V, R> {
+        let edge = [Cell::unreachable(self.token); R];
+        Front { top, x: self.x_rows(0, top), edge, corner: self.get(first_column) }
     }
 
-    /// Sweeps `R` rows from `top`. `edge` is their column just left of the sweep, and `corner`
-    /// the cell above that column; both move right with it.
+    /// Moves the rows `FROM..TO` of a front over some columns. Its other rows are outside the window.
     #[inline(always)]
-    fn sweep<const R: usize>(
+    fn sweep<const R: usize, const FROM: usize, const TO: usize>(
         &mut self,
-        top: usize,
+        front: &mut Front<V, R>,
         columns: Range<usize>,
-        corner: &mut Cell<V>,
-        edge: &mut [Cell<V>; R],
     ) {
-        let first_channel = self.x_rows::<R>(0, top);
+        let nowhere = Cell::unreachable(self.token);
+        if FROM > 0 {
+            front.corner = front.edge[FROM - 1];
+        } else if TO == R {
+            self.set(columns.start, nowhere);
+        }
         for j in columns {
-            let costs = self.costs(&first_channel, top, j);
-            let mut up = self.get(j + 1);
-            let mut diagonal = std::mem::replace(corner, up);
-            for k in 0..R {
-                up = self.rule.update(costs[k], diagonal, up, edge[k]);
-                diagonal = std::mem::replace(&mut edge[k], up);
+            let costs = self.costs(&front.x, front.top, j);
+            let mut up = if FROM == 0 { self.get(j + 1) } else { nowhere };
+            let mut diagonal = std::mem::replace(&mut front.corner, up);
+            for k in FROM..TO {
+                up = self.rule.update(costs[k], diagonal, up, front.edge[k]);
+                diagonal = std::mem::replace(&mut front.edge[k], up);
             }
-            self.set(j + 1, up);
+            if TO == R {
+                self.set(j + 1, up);
+            }
         }
     }
 
@@ -208,7 +216,6 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
 
     #[inline(always)]
     fn costs<const R: usize>(&self, first_channel: &[V; R], top: usize, j: usize) -> [V; R] {
-        let token = self.token;
         let (cost, channels) =
             if BARE { (Cost::SquaredEuclidean, 1) } else { (self.cost, self.x.channels) };
         let mut costs = local(
@@ -216,7 +223,7 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
             channels,
             #[inline(always)]
             |channel| {
-                let y = V::load(token, self.y.values, channel * self.y.pitch + j * V::LEN);
+                let y = self.y[channel * self.y_pitch + j];
                 let mut rows =
                     if channel == 0 { *first_channel } else { self.x_rows(channel, top) };
                 for x in &mut rows {
@@ -227,22 +234,15 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
         );
         if !BARE && !self.weights.is_empty() {
             for (k, cost) in costs.iter_mut().enumerate() {
-                *cost = *cost * V::load(token, self.weights, j.abs_diff(top + k) * V::LEN);
+                *cost = *cost * self.weights[j.abs_diff(top + k)];
             }
         }
         if !BARE && !self.bounds.is_empty() {
-            let bounds = &self.bounds[top * 2 * V::LEN..][..R * 2 * V::LEN];
-            let column = V::splat(token, V::Real::count(j));
-            for (k, cost) in costs.iter_mut().enumerate() {
-                let (lo, hi) = (
-                    V::load(token, bounds, 2 * k * V::LEN),
-                    V::load(token, bounds, (2 * k + 1) * V::LEN),
-                );
-                *cost = V::select(
-                    lo.at_most(column) & column.below(hi),
-                    *cost,
-                    V::splat(token, V::Real::INFINITY),
-                );
+            let (column, outside) =
+                (V::splat(self.token, V::Real::count(j)), V::splat(self.token, V::Real::INFINITY));
+            for (cost, &[lo, hi]) in costs.iter_mut().zip(&self.bounds.as_chunks().0[top..top + R])
+            {
+                *cost = V::select(lo.at_most(column) & column.below(hi), *cost, outside);
             }
         }
         costs
@@ -251,8 +251,8 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
     #[inline(always)]
     fn any_within(&self, columns: Range<usize>, cutoff: V::Real) -> bool {
         let cutoff = V::splat(self.token, cutoff);
-        for j in columns {
-            if V::bits(self.get(j + 1).sum.at_most(cutoff)) != 0 {
+        for sum in &self.sums[1..][columns] {
+            if V::bits(sum.at_most(cutoff)) != 0 {
                 return true;
             }
         }
