@@ -2,7 +2,7 @@
 
 use warpmatch_runtime::{Aligned, Pulse, VectorLevel};
 
-use crate::collection::Series;
+use crate::collection::{Collection, Series};
 use crate::error::Result;
 use crate::grid::Grid;
 use crate::kernel::interpreter::{Costs, Interpreter, Lines};
@@ -12,6 +12,26 @@ use crate::measure::Measure;
 use crate::window::Span;
 
 pub(crate) const MOST_LANES: usize = 16;
+
+/// Above this many values in a series, a block of them would fall out of the cache.
+const LONGEST_IN_LANES: usize = 1 << 15;
+
+/// Whether some series, longest first, meet one of length `n` faster one by one than as a block,
+/// which works for all its lanes as far as its longest series.
+#[inline]
+pub(crate) fn is_better_apart<T>(measure: &Measure, n: usize, series: &Collection<T>, members: &[usize], lanes: usize) -> bool {
+    let (first, last) = (series.get(members[0]), series.get(members[members.len() - 1]));
+    let width = |m| measure.window.typical_width(n, m);
+    if first.len * first.channels > LONGEST_IN_LANES && n >= 32 && width(first.len) > 256 {
+        return true;
+    }
+    if members.len() == lanes && 2 * last.len >= first.len {
+        return false;
+    }
+    // Measured, in cells of a block: the wavefront's lower rate, its ramps, and its setting up.
+    let apart = |&member: &usize| 2 * (n + 16) * (width(series.get(member).len) + 64) + 12_000;
+    members.iter().map(apart).sum::<usize>() < n * width(first.len) * lanes
+}
 
 /// Several series interleaved, one to a lane. Spare lanes repeat the last series.
 #[derive(Default)]

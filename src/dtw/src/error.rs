@@ -41,6 +41,16 @@ pub enum Flaw {
     TooLong { found: usize, limit: usize },
 }
 
+impl Flaw {
+    /// The same flaw, if the points that were checked began this far into their series.
+    pub(crate) fn later_by(mut self, points: usize) -> Self {
+        if let Self::Missing(at) | Self::Infinite(at) | Self::TooLarge(at) = &mut self {
+            at.time += points;
+        }
+        self
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Position {
     pub time: usize,

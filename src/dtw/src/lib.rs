@@ -3,7 +3,10 @@
 //! A [`Measure`] says what to compute and a [`Collection`] holds checked, prepared series. The
 //! recurrences are in `kernel`; the other modules decide which cells and pairs to give them.
 
+mod barycenter;
 mod batch;
+mod nearest;
+mod search;
 mod collection;
 mod error;
 mod grid;
@@ -17,6 +20,9 @@ mod prepare;
 mod single;
 mod window;
 
+pub use barycenter::improve_centre;
+pub use nearest::{NOBODY, Neighbour, nearest};
+pub use search::{Match, Read, Search};
 pub use collection::{Collection, Series};
 pub use error::{Error, Result};
 pub use measure::{Cost, Measure, Normalize};

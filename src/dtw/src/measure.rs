@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::collection::Collection;
 use crate::error::{Error, Result};
 use crate::pattern::Pattern;
 use crate::prepare::Preparation;
@@ -131,6 +132,13 @@ impl Measure {
             return Ok(());
         }
         Err(Error::NoPath { n, m, remedy: self.window.remedy(n, m) })
+    }
+
+    /// Fails now, and not deep into a job, if the window cannot join the most unlike lengths.
+    pub(crate) fn refuse_extreme_lengths(&self, xs: &Collection, ys: &Collection) -> Result<()> {
+        let (rows, columns, mut spans) = (xs.length_range(), ys.length_range(), Vec::new());
+        self.fill_spans(rows.0, columns.1, &mut spans)?;
+        self.fill_spans(rows.1, columns.0, &mut spans)
     }
 
     /// The factor on the cost of a cell `offset` away from the diagonal.

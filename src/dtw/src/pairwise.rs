@@ -6,9 +6,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use warpmatch_runtime::{Job, VectorLevel, reserve, vector_level};
+use warpmatch_runtime::{Job, VectorLevel, vector_level};
 
-use crate::batch::{Batch, Block};
+use crate::batch::{Batch, Block, is_better_apart};
 use crate::collection::Collection;
 use crate::error::Result;
 use crate::kernel::{Real, lane_count};
@@ -19,8 +19,6 @@ use crate::single::Narrowing;
 /// The effort in a tile: long enough to repay packing its blocks, short enough to share evenly.
 const TILE_EFFORT: u64 = 1 << 23;
 const TILES_PER_THREAD: u64 = 32;
-/// Above this many values in a series, a block of them would fall out of the cache.
-const LONGEST_IN_LANES: usize = 1 << 15;
 
 /// A place for one distance, which any thread may fill.
 pub trait Slot: Sync {
@@ -99,7 +97,7 @@ impl Matrix<'_> {
         if self.entries() == 0 {
             return Ok(());
         }
-        self.refuse_extreme_lengths()?;
+        self.measure.refuse_extreme_lengths(self.series, self.others())?;
         if self.precision == Precision::Double {
             return self.fill_from(self.measure, self.series, self.others(), job, out);
         }
@@ -115,14 +113,6 @@ impl Matrix<'_> {
             }
             _ => self.fill_from(&narrowing.measure, &series, &series, job, out),
         }
-    }
-
-    /// Fails now, and not deep into the job, if the window cannot join the most unlike lengths.
-    fn refuse_extreme_lengths(&self) -> Result<()> {
-        let (rows, columns) = (self.series.length_range(), self.others().length_range());
-        let mut spans = Vec::new();
-        self.measure.fill_spans(rows.0, columns.1, &mut spans)?;
-        self.measure.fill_spans(rows.1, columns.0, &mut spans)
     }
 
     fn fill_from<T: Real, S: Slot>(
@@ -192,10 +182,7 @@ struct Side<'a, T> {
 
 impl<'a, T> Side<'a, T> {
     fn new((series, members): (&'a Collection<T>, Range<usize>)) -> Result<Self> {
-        let mut order = Vec::new();
-        reserve(&mut order, members.len())?;
-        order.extend(members);
-        order.sort_unstable_by_key(|&index| (std::cmp::Reverse(series.get(index).len), index));
+        let order = series.longest_first(members)?;
         let mean_length =
             order.iter().map(|&index| series.get(index).len).sum::<usize>() / order.len().max(1);
         Ok(Self { series, order, mean_length })
@@ -277,7 +264,7 @@ impl<'a, T: Real> Tiles<'a, T> {
                             .map_or(lanes, |gap| row + 1 - gap - start)
                             .min(members.len())];
                         let (i, x) = (xs.order[row], xs.series.get(xs.order[row]));
-                        if crowded || self.is_better_apart(x.len, wanted, lanes) {
+                        if crowded || is_better_apart(measure, x.len, ys.series, wanted, lanes) {
                             for &j in wanted {
                                 let pair = pair::between(measure, *level, x, ys.series.get(j));
                                 store(
@@ -301,27 +288,5 @@ impl<'a, T: Real> Tiles<'a, T> {
                 Ok(())
             },
         )
-    }
-
-    /// Whether these pairs go faster one by one than as a block, which works for all its lanes as
-    /// far as its longest series.
-    #[inline]
-    fn is_better_apart(&self, n: usize, members: &[usize], lanes: usize) -> bool {
-        let (first, last) =
-            (self.ys.series.get(members[0]), self.ys.series.get(members[members.len() - 1]));
-        if first.len * first.channels > LONGEST_IN_LANES
-            && self.measure.window.typical_width(n, first.len) > 256
-        {
-            return true;
-        }
-        if members.len() == lanes && 2 * last.len >= first.len {
-            return false;
-        }
-        let width = |m| self.measure.window.typical_width(n, m);
-        let apart: usize = members
-            .iter()
-            .map(|&j| 3 * (n + 32) * (width(self.ys.series.get(j).len) + 64) / 2 + 8000)
-            .sum();
-        apart < n * width(first.len) * lanes
     }
 }

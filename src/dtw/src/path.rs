@@ -26,7 +26,11 @@ pub struct Alignment {
 
 impl Pair<'_> {
     pub fn align(&self, job: &Job<'_>) -> Result<Alignment> {
-        self.align_within(job, Share::Whole, BUDGET)
+        self.align_with(job, Share::Whole)
+    }
+
+    pub(crate) fn align_with(&self, job: &Job<'_>, share: Share) -> Result<Alignment> {
+        self.align_within(job, share, BUDGET)
     }
 
     fn align_within(&self, job: &Job<'_>, share: Share, budget: usize) -> Result<Alignment> {

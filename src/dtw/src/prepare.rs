@@ -1,5 +1,7 @@
 //! What happens to a series before any warping, in place, on one channel after another.
 
+use std::ops::Add;
+
 use crate::error::{Flaw, Position};
 
 /// No sum of squared differences of such values can overflow, so the kernels need not care.
@@ -26,7 +28,7 @@ pub struct Preparation {
 
 impl Preparation {
     /// Prepares a series of `len` points and returns its new length.
-    pub(crate) fn apply(&self, values: &mut [f64], mut len: usize) -> Result<usize, Flaw> {
+    pub(crate) fn apply(&self, values: &mut [f64], len: usize) -> Result<usize, Flaw> {
         // One pass without branches clears ordinary input. NaN fails the comparison too.
         if !values.iter().fold(true, |fine, value| fine & (value.abs() <= LARGEST_VALUE)) {
             self.refuse_flaws(values, len)?;
@@ -36,6 +38,11 @@ impl Preparation {
                 Missing::Interpolate => values.chunks_mut(len).try_for_each(interpolate)?,
             }
         }
+        self.transform(values, len)
+    }
+
+    /// As `apply`, for values that are known to be sound.
+    pub(crate) fn transform(&self, values: &mut [f64], mut len: usize) -> Result<usize, Flaw> {
         if self.z_normalize {
             values.chunks_mut(len).for_each(z_normalize);
         }
@@ -114,21 +121,27 @@ pub(crate) fn exact_scale(magnitude: f64) -> f64 {
     f64::from_bits((2046 - exponent.min(2045)) << 52)
 }
 
-pub(crate) fn z_normalize(channel: &mut [f64]) {
-    let (least, most) = channel
-        .iter()
-        .fold((f64::MAX, f64::MIN), |(least, most), &value| (least.min(value), most.max(value)));
-    if least == most {
+/// Folds the values as eight strands, which vectorises, and then the strands.
+fn fold(values: &[f64], first: f64, term: impl Fn(f64) -> f64, join: impl Fn(f64, f64) -> f64) -> f64 {
+    let (mut strands, (rows, rest)) = ([first; 8], values.as_chunks::<8>());
+    for row in rows {
+        strands.iter_mut().zip(row).for_each(|(strand, &value)| *strand = join(*strand, term(value)));
+    }
+    strands.into_iter().chain(rest.iter().map(|&value| term(value))).fold(first, join)
+}
+
+fn z_normalize(channel: &mut [f64]) {
+    // Measuring from the first value keeps a large offset out of the sums.
+    let (origin, count) = (channel[0], channel.len() as f64);
+    let spread = fold(channel, 0.0, |value| (value - origin).abs(), |a, b| if a > b { a } else { b });
+    if spread == 0.0 {
         return channel.fill(0.0);
     }
-    let (count, scale) = (channel.len() as f64, exact_scale(most.max(-least)));
-    // Measuring from the first value keeps a large offset out of the sum.
-    let origin = channel[0] * scale;
-    channel.iter_mut().for_each(|value| *value = *value * scale - origin);
-    let mean = channel.iter().sum::<f64>() / count;
-    let deviation =
-        (channel.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / count).sqrt();
-    channel.iter_mut().for_each(|value| *value = (*value - mean) / deviation);
+    let scale = exact_scale(spread);
+    let mean = fold(channel, 0.0, |value| (value - origin) * scale, f64::add) / count;
+    let centred = |value: f64| (value - origin) * scale - mean;
+    let deviation = (fold(channel, 0.0, |value| centred(value) * centred(value), f64::add) / count).sqrt();
+    channel.iter_mut().for_each(|value| *value = centred(*value) / deviation);
 }
 
 /// Keogh and Pazzani's slope at each interior point.

@@ -55,6 +55,6 @@ impl Narrowing {
     }
 
     pub fn apply(&self, set: &Collection) -> Result<Collection<f32>> {
-        set.map(|channel, value| ((value - self.centres[channel]) * self.scale) as f32)
+        set.narrow(|channel, value| ((value - self.centres[channel]) * self.scale) as f32)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use bytemuck::Zeroable;
+use bytemuck::allocation::try_zeroed_vec;
 use sysinfo::{MemoryRefreshKind, System};
 
 use crate::Stop;
@@ -12,10 +14,12 @@ const CACHE_LINE: usize = 64;
 
 /// Refuses a size that the machine or the container cannot back. The allocator alone is no
 /// guard: Linux grants the address space and kills the process when the pages are touched.
+#[inline]
 pub fn require_memory(bytes: u128) -> Result<(), Stop> {
-    if bytes < WORTH_ASKING || !sysinfo::IS_SUPPORTED_SYSTEM {
-        return Ok(());
-    }
+    if bytes < WORTH_ASKING || !sysinfo::IS_SUPPORTED_SYSTEM { Ok(()) } else { ask_the_system(bytes) }
+}
+
+fn ask_the_system(bytes: u128) -> Result<(), Stop> {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::everything());
     // Only Linux overcommits. Elsewhere swap grows on demand, so "available" says too little.
@@ -43,6 +47,29 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Stop> {
     reserve(&mut items, len)?;
     items.resize(len, value);
     Ok(items)
+}
+
+/// `len` zeros, which cost nothing until they are written, on whichever thread writes them.
+pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>, Stop> {
+    let bytes = len as u128 * size_of::<T>() as u128;
+    require_memory(bytes)?;
+    let mut items = try_zeroed_vec(len).map_err(|()| Stop::OutOfMemory { bytes })?;
+    ask_for_huge_pages(&mut items);
+    Ok(items)
+}
+
+/// Small pages make the first write to a large buffer several times slower. NumPy asks likewise.
+fn ask_for_huge_pages<T>(_items: &mut [T]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let (start, bytes) = (_items.as_mut_ptr().cast::<u8>(), size_of_val(_items));
+        if bytes >= 2 * HUGE_PAGE {
+            let skip = start.align_offset(HUGE_PAGE);
+            // SAFETY: the range lies inside the buffer, and this advice leaves its contents alone.
+            unsafe { libc::madvise(start.add(skip).cast(), (bytes - skip) / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        }
+    }
 }
 
 /// A reusable buffer of numbers that starts on a cache line, so that no vector load spans two.

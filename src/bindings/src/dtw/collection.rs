@@ -1,7 +1,7 @@
 //! NumPy arrays on their way into the core.
 
 use numpy::ndarray::{ArrayView2, ArrayView3, Axis};
-use numpy::{PyArray1, PyArray2, PyArray3, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{Element, PyArray1, PyArray2, PyArray3, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use warpmatch_dtw::{self as dtw, Series};
@@ -10,15 +10,15 @@ use warpmatch_runtime::filled;
 use super::measure::Measure;
 use crate::door::{Raise, Run, enter};
 
-/// A `(time,)` or `(time, channels)` array of aligned float64, as `(time, channels)`.
-pub fn view<'a>(series: &'a Bound<'_, PyAny>) -> PyResult<ArrayView2<'a, f64>> {
+/// An aligned `(time,)` or `(time, channels)` array, as `(time, channels)`.
+pub fn view<'a, T: Element>(series: &'a Bound<'_, PyAny>) -> PyResult<ArrayView2<'a, T>> {
     // SAFETY: the reference keeps the array alive. Another thread may write to it, which NumPy
     // allows and rust-numpy's borrow flags would not prevent; so the values are only ever copied,
     // and it is the copy that is checked and used.
     unsafe {
         Ok(match series.cast::<PyUntypedArray>()?.ndim() {
-            1 => series.cast::<PyArray1<f64>>()?.as_array().insert_axis(Axis(1)),
-            _ => series.cast::<PyArray2<f64>>()?.as_array(),
+            1 => series.cast::<PyArray1<T>>()?.as_array().insert_axis(Axis(1)),
+            _ => series.cast::<PyArray2<T>>()?.as_array(),
         })
     }
 }
@@ -74,19 +74,9 @@ impl Collection {
         let values = stacked
             .map_or_else(|| listed.iter().map(ArrayView2::len).sum(), |stacked| stacked.len());
         enter(series.py(), run, values as u64, |job| {
-            let (mut collection, mut pulse) = (dtw::Collection::new(channels), job.pulse());
-            collection.reserve(count, values)?;
-            for index in 0..count {
-                let one = stacked.map_or_else(
-                    || listed[index],
-                    |stacked| stacked.index_axis_move(Axis(0), index),
-                );
-                collection.push(one, &measure.inner.preparation, || {
-                    name.replace("{}", &index.to_string())
-                })?;
-                pulse.beat(4 * one.len() as u64)?;
-            }
-            Ok::<_, dtw::Error>(Self(collection))
+            let one = |index| stacked.map_or_else(|| listed[index], |stacked| stacked.index_axis_move(Axis(0), index));
+            let name = |index: usize| name.replace("{}", &index.to_string());
+            dtw::Collection::new(count, one, &measure.inner.preparation, channels, name, job).map(Self)
         })
     }
 

@@ -3,6 +3,7 @@
 mod collection;
 mod matrix;
 mod measure;
+mod neighbours;
 mod pair;
 
 use pyo3::exceptions::PyValueError;
@@ -23,6 +24,9 @@ impl Raise for Error {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<measure::Measure>()?;
     module.add_class::<collection::Collection>()?;
+    module.add_function(wrap_pyfunction!(neighbours::nearest, module)?)?;
+    module.add_function(wrap_pyfunction!(neighbours::search, module)?)?;
+    module.add_function(wrap_pyfunction!(neighbours::improve_centre, module)?)?;
     module.add_function(wrap_pyfunction!(collection::are_plain, module)?)?;
     module.add_function(wrap_pyfunction!(pair::distance, module)?)?;
     module.add_function(wrap_pyfunction!(pair::align, module)?)?;

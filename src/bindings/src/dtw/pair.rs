@@ -76,7 +76,7 @@ fn with_pair<T: Send>(
     }
     let y_view = view(y)?;
     if let Some(function) = &measure.function {
-        let both = prepare(measure, x_view, y_view).map_err(Raise::raise)?;
+        let both = prepare(measure, [x_view, y_view], &Job::new(1)).map_err(Raise::raise)?;
         let scalars =
             x.cast::<PyUntypedArray>()?.ndim() == 1 && y.cast::<PyUntypedArray>()?.ndim() == 1;
         let (xs, ys) = (points(py, both.get(0), scalars)?, points(py, both.get(1), scalars)?);
@@ -94,21 +94,13 @@ fn with_pair<T: Send>(
         return raised.into_inner().map_or(outcome, Err);
     }
     enter(py, run, inner.effort(x_view.nrows(), y_view.nrows(), x_view.ncols()), |job| {
-        let both = prepare(measure, x_view, y_view)?;
+        let both = prepare(measure, [x_view, y_view], job)?;
         work(&Pair::of_series(inner, both.get(0), both.get(1)), job)
     })
 }
 
-fn prepare(
-    measure: &Measure,
-    x: ArrayView2<'_, f64>,
-    y: ArrayView2<'_, f64>,
-) -> Result<Collection> {
-    let mut both = Collection::new(0);
-    both.reserve(2, x.len() + y.len())?;
-    both.push(x, &measure.inner.preparation, || "x".into())?;
-    both.push(y, &measure.inner.preparation, || "y".into())?;
-    Ok(both)
+fn prepare(measure: &Measure, both: [ArrayView2<'_, f64>; 2], job: &Job<'_>) -> Result<Collection> {
+    Collection::new(2, |index| both[index], &measure.inner.preparation, 0, |index| ["x", "y"][index].into(), job)
 }
 
 /// The points of a series as a cost function receives them: floats, or read-only arrays.

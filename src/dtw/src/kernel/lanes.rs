@@ -28,6 +28,8 @@ pub(crate) trait Lanes:
     fn lesser_magnitude(self, other: Self) -> Self;
     fn greater(self, other: Self) -> Self;
     fn abs(self) -> Self;
+    /// The sum of the lanes, in any order.
+    fn total(self) -> Self::Real;
     fn sqrt(self) -> Self;
     fn below(self, other: Self) -> Self::Mask;
     fn at_most(self, other: Self) -> Self::Mask;
@@ -109,6 +111,7 @@ macro_rules! scalar {
                 fn lesser_magnitude(self, other: Self) -> Self { self.lesser(other) }
                 fn greater(self, other: Self) -> Self { if self > other { self } else { other } }
                 fn abs(self) -> Self { $real::abs(self) }
+                fn total(self) -> Self { self }
                 fn sqrt(self) -> Self { $real::sqrt(self) }
                 fn below(self, other: Self) -> bool { self < other }
                 fn at_most(self, other: Self) -> bool { self <= other }
@@ -171,6 +174,7 @@ impl<S: Simd, T: Real, F: SimdFloat<S, Element = T>> Lanes for Vector<S, F> {
         }
         fn greater(self, other: Self) -> Self { vector(self.0.max(other.0)) }
         fn abs(self) -> Self { vector(self.0.abs()) }
+        fn total(self) -> T { self.0.reduce_sum() }
         fn sqrt(self) -> Self { vector(self.0.sqrt()) }
         fn below(self, other: Self) -> F::Mask { self.0.simd_lt(other.0) }
         fn at_most(self, other: Self) -> F::Mask { self.0.simd_le(other.0) }

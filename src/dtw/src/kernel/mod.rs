@@ -7,6 +7,7 @@
 //! Nothing here fuses a multiply with an add or reorders a sum, so every schedule and every vector
 //! width gives the bits of the textbook loop.
 
+pub(crate) mod bound;
 mod cost;
 pub(crate) mod interpreter;
 mod lanes;

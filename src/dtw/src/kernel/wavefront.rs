@@ -42,15 +42,20 @@ pub(crate) struct Row {
 }
 
 impl Row {
-    /// The row above the table, from which paths start. It tags each with its first column if the
-    /// measure tracks starts.
+    /// The row above the table, from which paths start. If the measure tracks starts, each is
+    /// tagged with minus its column, so that a tie goes to the latest.
     pub fn above(measure: &Measure, first: Span) -> Result<Self> {
         let starts = if measure.open_begin { first.columns() } else { 0..1 };
         let mut cells = filled((0.0, 0.0), starts.len())?;
         if measure.tracks_starts {
-            cells.iter_mut().zip(starts.clone()).for_each(|(cell, column)| cell.1 = column as f64);
+            cells.iter_mut().zip(starts.clone()).for_each(|(cell, column)| cell.1 = -(column as f64));
         }
         Ok(Self { first_slot: starts.start, cells })
+    }
+
+    /// Where the best path to a column began, if the measure tracks starts.
+    pub fn start(&self, column: usize) -> usize {
+        -self.cell(column).1 as usize
     }
 
     /// The sum and the tag in a column.

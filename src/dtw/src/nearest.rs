@@ -1,0 +1,212 @@
+//! The k nearest series, exactly.
+//!
+//! A task takes one slice of the collection and a group of queries. For each query it bounds the
+//! slice from below, and scores the survivors in lanes, most promising first, each with the k-th
+//! best distance so far as its limit. Where bounds do not apply or do not help, it scores the slice
+//! as a matrix would, with that limit.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use warpmatch_runtime::{Job, VectorLevel, filled, reserve, vector_level};
+
+use crate::batch::{Batch, Block, is_better_apart};
+use crate::collection::{Collection, Series};
+use crate::error::Result;
+use crate::kernel::bound::Envelope;
+use crate::measure::Measure;
+use crate::pair::{self, Share};
+use crate::window::Span;
+
+/// The values in a slice, which should stay in the cache while the queries pass over it.
+const SLICE_VALUES: usize = 1 << 16;
+/// An envelope must serve this many series of one length to repay its making.
+const FEWEST_BOUNDED: usize = 24;
+
+/// A distance and an index. Their order as a pair puts ties at the lowest index.
+pub type Neighbour = (f64, usize);
+/// What stands for a neighbour when too few are within the maximum distance.
+pub const NOBODY: Neighbour = (f64::INFINITY, usize::MAX);
+
+fn in_order(a: &Neighbour, b: &Neighbour) -> std::cmp::Ordering {
+    a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+}
+
+/// The `k` nearest of `series` to each query, nearest first, one query after another.
+pub fn nearest(measure: &Measure, queries: &Collection, series: &Collection, k: usize, job: &Job<'_>) -> Result<Vec<Neighbour>> {
+    measure.refuse_extreme_lengths(queries, series)?;
+    let mut found = filled(NOBODY, queries.len().saturating_mul(k))?;
+    let bests: Vec<_> = found.chunks_mut(k).map(Mutex::new).collect();
+    let order = series.longest_first(0..series.len())?;
+    let (n, m) = (queries.mean_length(), series.mean_length());
+    let pair_effort = measure.effort(n, m, series.channels());
+    let effort = pair_effort.saturating_mul((queries.len() * series.len()) as u64);
+    let tasks_wanted = match job.threads_for(effort) {
+        1 => 1,
+        threads => 16 * threads,
+    };
+    let cached = (SLICE_VALUES / (m * series.channels())).max(256);
+    let slice = cached.min(series.len().div_ceil(tasks_wanted.div_ceil(queries.len()))).next_multiple_of(8);
+    let slices = series.len().div_ceil(slice);
+    let group = queries.len().div_ceil(tasks_wanted.div_ceil(slices)).min(256);
+    let groups = queries.len().div_ceil(group);
+
+    job.expect((queries.len() * series.len()) as u64);
+    let level = vector_level();
+    let scratch = || Ok(Seeker::new(measure, level, series, job));
+    job.for_each(slices * groups, effort, scratch, |seeker, task| {
+        let (first, start) = (task % groups * group, task / groups * slice);
+        let members = &order[start..order.len().min(start + slice)];
+        seeker.packed.iter_mut().for_each(|block| block.count = 0);
+        for query in first..queries.len().min(first + group) {
+            seeker.seek(queries.get(query), members, &mut Best::new(&bests[query], measure.max_distance))?;
+            job.advance(members.len() as u64);
+        }
+        Ok::<_, crate::Error>(())
+    })?;
+    drop(bests);
+    Ok(found)
+}
+
+/// One query's neighbours so far, which several tasks may improve.
+struct Best<'a, 'list> {
+    list: &'a Mutex<&'list mut [Neighbour]>,
+    /// Better ones that are not in the list yet. Adding them singly would cost k each.
+    pending: Vec<Neighbour>,
+    k: usize,
+    /// No distance above this is of interest.
+    limit: f64,
+}
+
+impl<'a, 'list> Best<'a, 'list> {
+    fn new(list: &'a Mutex<&'list mut [Neighbour]>, limit: f64) -> Self {
+        let known = lock(list);
+        Self { list, pending: Vec::new(), k: known.len(), limit: limit.min(known[known.len() - 1].0) }
+    }
+
+    fn offer(&mut self, distances: &[f64], members: impl Iterator<Item = usize>) {
+        let near = distances.iter().copied().zip(members).filter(|found| found.0 <= self.limit && found.0.is_finite());
+        if self.k == 1 {
+            let Some(nearest) = near.min_by(in_order) else { return };
+            let mut list = lock(self.list);
+            list[0] = std::cmp::min_by(list[0], nearest, in_order);
+            self.limit = list[0].0;
+            return;
+        }
+        self.pending.extend(near);
+        if 8 * self.pending.len() >= self.k {
+            self.settle();
+        }
+    }
+
+    fn settle(&mut self) {
+        if self.pending.is_empty() {
+            return;
+        }
+        let mut list = lock(self.list);
+        self.pending.extend_from_slice(&list);
+        self.pending.sort_by(in_order);
+        list.copy_from_slice(&self.pending[..self.k]);
+        self.limit = self.limit.min(list[self.k - 1].0);
+        self.pending.clear();
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// One thread's scratch space.
+struct Seeker<'a> {
+    measure: &'a Measure,
+    level: VectorLevel,
+    series: &'a Collection,
+    job: &'a Job<'a>,
+    batch: Batch<'a, f64>,
+    /// The slice's blocks, each packed when a query first needs it.
+    packed: Vec<Block<f64>>,
+    gathered: Block<f64>,
+    envelope: Envelope,
+    spans: Vec<Span>,
+    survivors: Vec<(f64, usize)>,
+}
+
+impl<'a> Seeker<'a> {
+    fn new(measure: &'a Measure, level: VectorLevel, series: &'a Collection, job: &'a Job<'a>) -> Self {
+        let (packed, gathered, envelope, spans, survivors) = Default::default();
+        let batch = Batch::new(measure, level, job.pulse());
+        Self { measure, level, series, job, batch, packed, gathered, envelope, spans, survivors }
+    }
+
+    fn seek(&mut self, query: Series<'_>, members: &[usize], best: &mut Best<'_, '_>) -> Result<()> {
+        let m = self.series.get(members[0]).len;
+        let alike = m == self.series.get(members[members.len() - 1]).len;
+        // A thin table takes no longer than its bound and a gather do.
+        let thick = query.len * self.measure.window.typical_width(query.len, m) > 12 * m.max(24);
+        let bounded = alike && thick && members.len() >= FEWEST_BOUNDED && Envelope::applies_to(self.measure);
+        if bounded {
+            self.seek_by_bounds(query, members, best)?;
+        } else {
+            self.seek_in_order(query, members, best)?;
+        }
+        best.settle();
+        Ok(())
+    }
+
+    fn seek_by_bounds(&mut self, query: Series<'_>, members: &[usize], best: &mut Best<'_, '_>) -> Result<()> {
+        let (measure, lanes) = (self.measure, self.batch.lanes);
+        let (n, m) = (query.len, self.series.get(members[0]).len);
+        measure.fill_spans(n, m, &mut self.spans)?;
+        self.envelope.fit(measure.cost, query, &self.spans, m, 0.0)?;
+        self.survivors.clear();
+        reserve(&mut self.survivors, members.len())?;
+        self.envelope.sift(self.level, self.series, members, measure.cutoff(n, m, best.limit), &mut self.survivors);
+
+        // The most promising few set a limit, and only those that it spares are worth sorting.
+        let few = self.survivors.len().min(best.k.next_multiple_of(lanes));
+        if few < self.survivors.len() {
+            self.survivors.select_nth_unstable_by(few, in_order);
+        }
+        self.score_survivors(query, 0..few, best)?;
+        best.settle();
+        let cutoff = measure.cutoff(n, m, best.limit);
+        self.survivors.drain(..few);
+        self.survivors.retain(|survivor| survivor.0 <= cutoff);
+        self.survivors.sort_unstable_by(in_order);
+        self.score_survivors(query, 0..self.survivors.len(), best)
+    }
+
+    fn score_survivors(&mut self, query: Series<'_>, which: Range<usize>, best: &mut Best<'_, '_>) -> Result<()> {
+        for block in self.survivors[which].chunks(self.batch.lanes) {
+            let m = self.series.get(block[0].1).len;
+            if block.iter().all(|survivor| survivor.0 > self.measure.cutoff(query.len, m, best.limit)) {
+                break;
+            }
+            self.gathered.pack(self.batch.lanes, block.len(), |lane| self.series.get(block[lane].1))?;
+            best.offer(self.batch.distances(query, &self.gathered, best.limit)?, block.iter().map(|survivor| survivor.1));
+        }
+        Ok(())
+    }
+
+    fn seek_in_order(&mut self, query: Series<'_>, members: &[usize], best: &mut Best<'_, '_>) -> Result<()> {
+        let Self { measure, series, job, level, .. } = *self;
+        let lanes = self.batch.lanes;
+        if self.packed.len() * lanes < members.len() {
+            self.packed.resize_with(members.len().div_ceil(lanes), Block::default);
+        }
+        for (block, members) in self.packed.iter_mut().zip(members.chunks(lanes)) {
+            if is_better_apart(measure, query.len, series, members, lanes) {
+                for &member in members {
+                    let pair = pair::between(measure, level, query, series.get(member));
+                    best.offer(&[pair::distance(&pair, job, Share::Threads, best.limit)?], [member].into_iter());
+                }
+                continue;
+            }
+            if block.count == 0 {
+                block.pack(lanes, members.len(), |lane| series.get(members[lane]))?;
+            }
+            best.offer(self.batch.distances(query, block, best.limit)?, members.iter().copied());
+        }
+        Ok(())
+    }
+}
