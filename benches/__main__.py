@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -13,6 +14,7 @@ parser.add_argument("-k", default="", help="only the rows whose name holds this"
 parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
 parser.add_argument("--alone", action="store_true", help="leave the peers out")
 parser.add_argument("--verbose", action="store_true", help="show every peer's time")
+parser.add_argument("--without", default="", help="peers to leave out, with commas between")
 arguments = parser.parse_args()
 
 # Every library gets the same threads, and OpenBLAS its best kernels. Both are read at import.
@@ -21,10 +23,12 @@ for library in ("WARPMATCH", "OMP", "OPENBLAS", "NUMBA", "RAYON"):
 for override in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(override, None)
 
+warnings.filterwarnings("ignore", module="tslearn")
 harness = import_module("benches.harness")
 for suite in arguments.suites or SUITES:
     print(f"\n## {suite}, {arguments.threads} threads\n\n{harness.HEADER}")
     for row in import_module(f"benches.bench_{suite}").rows(arguments.threads):
         if arguments.k in row.name:
-            line = harness.run(row, with_peers=not arguments.alone, verbose=arguments.verbose)
-            print(line, flush=True)
+            for peer in list(row.peers) if arguments.alone else arguments.without.split(","):
+                row.peers.pop(peer, None)
+            print(harness.run(row, verbose=arguments.verbose), flush=True)

@@ -8,10 +8,10 @@ import time
 from functools import cache
 
 import numpy as np
-import warpmatch as wm
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 
+import warpmatch as wm
 from benches.harness import Row, peak_memory
 
 

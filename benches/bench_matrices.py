@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 import tsdistances
-import warpmatch as wm
 from aeon.distances import dtw_pairwise_distance
 from dtaidistance import dtw as dtai
 from dtaidistance import dtw_ndim
 from tslearn.metrics import cdist_dtw
 from tslearn.utils import to_time_series_dataset
 
+import warpmatch as wm
 from benches.data import ragged, walks
 from benches.harness import InWildboar, Row
 

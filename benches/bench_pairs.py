@@ -2,11 +2,11 @@
 
 import numpy as np
 import tsdistances
-import warpmatch as wm
 from aeon import distances as aeon
 from dtaidistance import dtw as dtai
 from tslearn import metrics as tslearn
 
+import warpmatch as wm
 from benches.data import walks
 from benches.harness import InWildboar, Row
 

@@ -104,12 +104,12 @@ HEADER = (
 )
 
 
-def run(row, *, with_peers=True, verbose=False):
+def run(row, *, verbose=False):
     """The row's line of a Markdown table."""
     answer, ours = measure(row.ours)
     cells = [row.name, show_time(ours), f"{peak_memory(row.ours) / 1e6:.0f} MB"]
     times = {}
-    for name, peer in row.peers.items() if with_peers else ():
+    for name, peer in row.peers.items():
         theirs, times[name] = measure(peer)
         try:
             row.check(answer, theirs)

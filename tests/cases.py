@@ -1,8 +1,9 @@
 """Hypothesis strategies for series and options."""
 
 import numpy as np
-import warpmatch as wm
 from hypothesis import strategies as st
+
+import warpmatch as wm
 
 # Short ones, and those around every lane width and strip height.
 LENGTHS = st.integers(1, 10) | st.sampled_from([15, 16, 17, 23, 24, 25, 31, 32, 33, 40, 65])

@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+
 import warpmatch as wm
 
 DEFAULT_MOVES = [[(1, 1, 1.0)], [(1, 0, 1.0)], [(0, 1, 1.0)]]

@@ -4,30 +4,45 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from warpmatch._alignment import Alignment, align, align_costs
+from warpmatch._barycenter import barycenter
 from warpmatch._core import __version__
 from warpmatch._distance import dtw
+from warpmatch._nearest import nearest
 from warpmatch._pairwise import pairwise
+from warpmatch._search import Matches, search
 from warpmatch._steps import StepPattern
 from warpmatch._windows import Band, Parallelogram, Region
 
 if TYPE_CHECKING:
     from warpmatch._agnes import AGNES
+    from warpmatch._kmeans import KMeans
+    from warpmatch._knn import KNeighborsClassifier
 
 # These need SciPy or scikit-learn, which take a second to import, so they load on first use.
-_LAZY: dict[str, str] = {"AGNES": "_agnes"}
+_LAZY: dict[str, str] = {
+    "AGNES": "_agnes",
+    "KMeans": "_kmeans",
+    "KNeighborsClassifier": "_knn",
+}
 
 __all__ = [
     "AGNES",
     "Alignment",
     "Band",
+    "KMeans",
+    "KNeighborsClassifier",
+    "Matches",
     "Parallelogram",
     "Region",
     "StepPattern",
     "__version__",
     "align",
     "align_costs",
+    "barycenter",
     "dtw",
+    "nearest",
     "pairwise",
+    "search",
 ]
 
 

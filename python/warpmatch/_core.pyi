@@ -15,7 +15,10 @@ __all__ = [
     "distance",
     "fill_matrix",
     "fill_table",
+    "improve_centre",
+    "nearest",
     "require_memory",
+    "search",
     "set_vector_level",
     "thread_count",
     "vector_levels",
@@ -47,6 +50,7 @@ class Collection:
     def __len__(self) -> int: ...
     @property
     def channels(self) -> int: ...
+    def lengths(self) -> NDArray[np.intp]: ...
     def series(self, index: int) -> _Floats: ...
 
 def are_plain(x: object, y: object) -> bool: ...
@@ -71,3 +75,16 @@ def fill_matrix(
     out: NDArray[Any],
     run: Run | None,
 ) -> None: ...
+def nearest(
+    measure: Measure, queries: Collection, series: Collection, k: int, run: Run | None
+) -> tuple[_Floats, NDArray[np.intp]]: ...
+def search(
+    measure: Measure, query: Collection, series: NDArray[Any], k: int, run: Run | None
+) -> tuple[NDArray[np.intp], NDArray[np.intp], _Floats]: ...
+def improve_centre(
+    measure: Measure,
+    centre: Collection,
+    series: Collection,
+    members: NDArray[np.intp],
+    run: Run | None,
+) -> tuple[_Floats, float]: ...

@@ -32,11 +32,13 @@ class DTWEstimator(BaseEstimator):
     def _run(self) -> Run:
         return Run(self.n_jobs, self.progress, self.timeout)
 
-    def _options(self, *, refuse: tuple[str, ...] = (), symmetric: bool = False) -> dict[str, Any]:
+    def _options(
+        self, *, refuse: tuple[str, ...] = (), symmetric: bool = False, stand_in: Window = None
+    ) -> dict[str, Any]:
         """`window` and `dtw_options` as checked keywords for the DTW functions.
 
         `refuse` names options that the estimator cannot use. `symmetric` refuses a measure that
-        depends on which series comes first.
+        depends on which series comes first. `stand_in` takes the place of a window not yet learned.
         """
         if not isinstance(self.dtw_options, Mapping | None):
             raise TypeError(f"dtw_options must be a dict or None, not {self.dtw_options!r}")
@@ -44,7 +46,7 @@ class DTWEstimator(BaseEstimator):
         if self.window is not None:
             if options.get("window") is not None:
                 raise ValueError("window is given twice: by itself and in dtw_options")
-            options["window"] = self.window
+            options["window"] = self.window if stand_in is None else stand_in
         parsed = parse(options)
         parsed.refuse(f"in {name}", "function", *refuse)
         if symmetric and not parsed.symmetric:
@@ -73,7 +75,9 @@ class DTWEstimator(BaseEstimator):
 
     def _note_columns(self, X: Any) -> None:
         """Record the width and column names of a table. Other collections have none."""
-        if _is_table(X):
+        # scikit-learn's checks take nested lists of one width for a table too.
+        nested = isinstance(X, list) and all(type(row) is list for row in X)
+        if _is_table(X) or (nested and len(set(map(len, X))) == 1 and np.ndim(X[0]) == 1):
             validate_data(self, X, skip_check_array=True)
         else:
             for stale in ("n_features_in_", "feature_names_in_"):

@@ -86,12 +86,12 @@ def as_series(values: ArrayLike, name: str) -> Floats:
 
 def as_collection(values: Any, name: str) -> Collection:
     """An array `(n, time)` or `(n, time, channels)`, or a list of series. Nothing is transposed."""
-    if isinstance(values, Mapping | Set):
+    is_array = hasattr(values, "__array__") or hasattr(values, "toarray")
+    if isinstance(values, Mapping | Set) and not is_array:
         raise TypeError(
             f"{name} must be an array or a list of series, not a {type(values).__name__}"
         )
     nested = getattr(values, "dtype", None) == np.dtype(object) and getattr(values, "ndim", 0) == 1
-    is_array = hasattr(values, "__array__") or hasattr(values, "toarray")
     collection: Collection
     if nested or (isinstance(values, Iterable) and not is_array and not isinstance(values, str)):
         items = list(values)

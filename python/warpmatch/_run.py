@@ -1,5 +1,6 @@
 """`n_jobs`, `progress` and `timeout`, for everything that can run long."""
 
+import copy
 import math
 import sys
 import time
@@ -60,6 +61,12 @@ class Run:
         """The keywords that make another public call a stage of this one."""
         report = self.report if progress else None
         return {"n_jobs": self.n_jobs, "progress": report, "timeout": self.seconds_left}
+
+    def without_progress(self) -> Self:
+        """The same threads and deadline, for the steps of a loop that reports its own progress."""
+        silent = copy.copy(self)
+        silent.report = silent._bar = None
+        return silent
 
     def _draw(self, done: int, total: int) -> None:
         if self._bar is None:

@@ -7,10 +7,11 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-import warpmatch as wm
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
+
+import warpmatch as wm
 
 POINTS = np.random.default_rng(0).normal(size=(200, 5))
 CONDENSED = np.round(pdist(POINTS) * 20)  # whole numbers that fit in a byte

@@ -5,9 +5,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import warpmatch as wm
 from scipy.cluster import hierarchy
 from sklearn.utils.estimator_checks import check_estimator
+
+import warpmatch as wm
 from warpmatch._agnes import assign
 
 RANDOM = np.random.default_rng(0)

@@ -4,13 +4,14 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import warpmatch as wm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import silhouette_score
+
+import warpmatch as wm
 
 LINKAGES = ["average", "single", "complete", "weighted", "ward"]
 

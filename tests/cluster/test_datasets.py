@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-import warpmatch as wm
 from sklearn.metrics import adjusted_rand_score
+
+import warpmatch as wm
 from warpmatch.datasets import make_demand
 
 

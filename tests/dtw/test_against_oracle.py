@@ -1,12 +1,13 @@
 """Every entry point gives the textbook loop's bits, at every vector width and thread count."""
 
-import cases
 import numpy as np
-import oracle
 import pytest
-import warpmatch as wm
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import cases
+import oracle
+import warpmatch as wm
 
 pytestmark = pytest.mark.usefixtures("vector_level")
 SHORT = st.integers(3, 9) | st.sampled_from([17, 21])

@@ -19,7 +19,13 @@ const LONGEST_IN_LANES: usize = 1 << 15;
 /// Whether some series, longest first, meet one of length `n` faster one by one than as a block,
 /// which works for all its lanes as far as its longest series.
 #[inline]
-pub(crate) fn is_better_apart<T>(measure: &Measure, n: usize, series: &Collection<T>, members: &[usize], lanes: usize) -> bool {
+pub(crate) fn is_better_apart<T>(
+    measure: &Measure,
+    n: usize,
+    series: &Collection<T>,
+    members: &[usize],
+    lanes: usize,
+) -> bool {
     let (first, last) = (series.get(members[0]), series.get(members[members.len() - 1]));
     let width = |m| measure.window.typical_width(n, m);
     if first.len * first.channels > LONGEST_IN_LANES && n >= 32 && width(first.len) > 256 {

@@ -74,7 +74,12 @@ impl<T> Collection<T> {
     #[inline]
     pub fn get(&self, index: usize) -> Series<'_, T> {
         let (start, len) = self.entries[index];
-        Series { values: &self.values[start..][..len * self.channels], len, channels: self.channels, pitch: len }
+        Series {
+            values: &self.values[start..][..len * self.channels],
+            len,
+            channels: self.channels,
+            pitch: len,
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Series<'_, T>> {
@@ -91,7 +96,9 @@ impl<T> Collection<T> {
 
     /// The shortest and the longest length.
     pub(crate) fn length_range(&self) -> (usize, usize) {
-        self.entries.iter().fold((usize::MAX, 0), |(least, most), &(_, len)| (least.min(len), most.max(len)))
+        self.entries
+            .iter()
+            .fold((usize::MAX, 0), |(least, most), &(_, len)| (least.min(len), most.max(len)))
     }
 
     /// Some indices, ordered so that neighbours are alike in length.
@@ -144,12 +151,21 @@ impl Collection {
         } else {
             let (each, mut rest) = (count.div_ceil(size / VALUES_PER_TASK), &mut *values);
             let mut outcomes = vec![Ok(()); count.div_ceil(each)];
-            let tasks = entries.chunks_mut(each).zip(&mut outcomes).enumerate().map(|(task, (entries, outcome))| {
-                let size = entries.iter().map(|entry| entry.1 * channels).sum();
-                (task * each, entries, rest.split_off_mut(..size).expect("the sizes were added up"), outcome)
-            });
+            let tasks = entries.chunks_mut(each).zip(&mut outcomes).enumerate().map(
+                |(task, (entries, outcome))| {
+                    let size = entries.iter().map(|entry| entry.1 * channels).sum();
+                    (
+                        task * each,
+                        entries,
+                        rest.split_off_mut(..size).expect("the sizes were added up"),
+                        outcome,
+                    )
+                },
+            );
             // Each task keeps its error, so that the one reported is the first by index.
-            job.for_each_item(tasks, 16 * size as u64, |(first, entries, values, outcome)| *outcome = fill(first, entries, values))?;
+            job.for_each_item(tasks, 16 * size as u64, |(first, entries, values, outcome)| {
+                *outcome = fill(first, entries, values)
+            })?;
             outcomes.into_iter().collect::<Result<()>>()?;
         }
         Ok(Self { values, entries, channels })
@@ -159,8 +175,12 @@ impl Collection {
     pub(crate) fn narrow(&self, convert: impl Fn(usize, f64) -> f32) -> Result<Collection<f32>> {
         let mut values = zeros(self.values.len())?;
         for (series, &(start, len)) in self.iter().zip(&self.entries) {
-            for (channel, plane) in values[start..].chunks_mut(len).take(self.channels).enumerate() {
-                plane.iter_mut().zip(series.channel(channel)).for_each(|(slot, &value)| *slot = convert(channel, value));
+            for (channel, plane) in values[start..].chunks_mut(len).take(self.channels).enumerate()
+            {
+                plane
+                    .iter_mut()
+                    .zip(series.channel(channel))
+                    .for_each(|(slot, &value)| *slot = convert(channel, value));
             }
         }
         Ok(Collection { values, entries: self.entries.clone(), channels: self.channels })

@@ -5,30 +5,30 @@
 
 mod barycenter;
 mod batch;
-mod nearest;
-mod search;
 mod collection;
 mod error;
 mod grid;
 mod kernel;
 mod measure;
+mod nearest;
 mod pair;
 mod pairwise;
 mod path;
 mod pattern;
 mod prepare;
+mod search;
 mod single;
 mod window;
 
 pub use barycenter::improve_centre;
-pub use nearest::{NOBODY, Neighbour, nearest};
-pub use search::{Match, Read, Search};
 pub use collection::{Collection, Series};
 pub use error::{Error, Result};
 pub use measure::{Cost, Measure, Normalize};
+pub use nearest::{NOBODY, Neighbour, nearest};
 pub use pair::{Pair, RowCosts};
 pub use pairwise::{Layout, Matrix, Precision, Slot};
 pub use path::Alignment;
 pub use pattern::{Move, Pattern};
 pub use prepare::{LARGEST_COST, Missing, Preparation};
+pub use search::{Match, Read, Search};
 pub use window::{BandShape, Radius, Region, Window};

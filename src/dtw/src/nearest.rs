@@ -33,7 +33,13 @@ fn in_order(a: &Neighbour, b: &Neighbour) -> std::cmp::Ordering {
 }
 
 /// The `k` nearest of `series` to each query, nearest first, one query after another.
-pub fn nearest(measure: &Measure, queries: &Collection, series: &Collection, k: usize, job: &Job<'_>) -> Result<Vec<Neighbour>> {
+pub fn nearest(
+    measure: &Measure,
+    queries: &Collection,
+    series: &Collection,
+    k: usize,
+    job: &Job<'_>,
+) -> Result<Vec<Neighbour>> {
     measure.refuse_extreme_lengths(queries, series)?;
     let mut found = filled(NOBODY, queries.len().saturating_mul(k))?;
     let bests: Vec<_> = found.chunks_mut(k).map(Mutex::new).collect();
@@ -46,7 +52,8 @@ pub fn nearest(measure: &Measure, queries: &Collection, series: &Collection, k: 
         threads => 16 * threads,
     };
     let cached = (SLICE_VALUES / (m * series.channels())).max(256);
-    let slice = cached.min(series.len().div_ceil(tasks_wanted.div_ceil(queries.len()))).next_multiple_of(8);
+    let slice =
+        cached.min(series.len().div_ceil(tasks_wanted.div_ceil(queries.len()))).next_multiple_of(8);
     let slices = series.len().div_ceil(slice);
     let group = queries.len().div_ceil(tasks_wanted.div_ceil(slices)).min(256);
     let groups = queries.len().div_ceil(group);
@@ -59,7 +66,11 @@ pub fn nearest(measure: &Measure, queries: &Collection, series: &Collection, k: 
         let members = &order[start..order.len().min(start + slice)];
         seeker.packed.iter_mut().for_each(|block| block.count = 0);
         for query in first..queries.len().min(first + group) {
-            seeker.seek(queries.get(query), members, &mut Best::new(&bests[query], measure.max_distance))?;
+            seeker.seek(
+                queries.get(query),
+                members,
+                &mut Best::new(&bests[query], measure.max_distance),
+            )?;
             job.advance(members.len() as u64);
         }
         Ok::<_, crate::Error>(())
@@ -81,11 +92,20 @@ struct Best<'a, 'list> {
 impl<'a, 'list> Best<'a, 'list> {
     fn new(list: &'a Mutex<&'list mut [Neighbour]>, limit: f64) -> Self {
         let known = lock(list);
-        Self { list, pending: Vec::new(), k: known.len(), limit: limit.min(known[known.len() - 1].0) }
+        Self {
+            list,
+            pending: Vec::new(),
+            k: known.len(),
+            limit: limit.min(known[known.len() - 1].0),
+        }
     }
 
     fn offer(&mut self, distances: &[f64], members: impl Iterator<Item = usize>) {
-        let near = distances.iter().copied().zip(members).filter(|found| found.0 <= self.limit && found.0.is_finite());
+        let near = distances
+            .iter()
+            .copied()
+            .zip(members)
+            .filter(|found| found.0 <= self.limit && found.0.is_finite());
         if self.k == 1 {
             let Some(nearest) = near.min_by(in_order) else { return };
             let mut list = lock(self.list);
@@ -132,18 +152,29 @@ struct Seeker<'a> {
 }
 
 impl<'a> Seeker<'a> {
-    fn new(measure: &'a Measure, level: VectorLevel, series: &'a Collection, job: &'a Job<'a>) -> Self {
+    fn new(
+        measure: &'a Measure,
+        level: VectorLevel,
+        series: &'a Collection,
+        job: &'a Job<'a>,
+    ) -> Self {
         let (packed, gathered, envelope, spans, survivors) = Default::default();
         let batch = Batch::new(measure, level, job.pulse());
         Self { measure, level, series, job, batch, packed, gathered, envelope, spans, survivors }
     }
 
-    fn seek(&mut self, query: Series<'_>, members: &[usize], best: &mut Best<'_, '_>) -> Result<()> {
+    fn seek(
+        &mut self,
+        query: Series<'_>,
+        members: &[usize],
+        best: &mut Best<'_, '_>,
+    ) -> Result<()> {
         let m = self.series.get(members[0]).len;
         let alike = m == self.series.get(members[members.len() - 1]).len;
         // A thin table takes no longer than its bound and a gather do.
         let thick = query.len * self.measure.window.typical_width(query.len, m) > 12 * m.max(24);
-        let bounded = alike && thick && members.len() >= FEWEST_BOUNDED && Envelope::applies_to(self.measure);
+        let bounded =
+            alike && thick && members.len() >= FEWEST_BOUNDED && Envelope::applies_to(self.measure);
         if bounded {
             self.seek_by_bounds(query, members, best)?;
         } else {
@@ -153,14 +184,25 @@ impl<'a> Seeker<'a> {
         Ok(())
     }
 
-    fn seek_by_bounds(&mut self, query: Series<'_>, members: &[usize], best: &mut Best<'_, '_>) -> Result<()> {
+    fn seek_by_bounds(
+        &mut self,
+        query: Series<'_>,
+        members: &[usize],
+        best: &mut Best<'_, '_>,
+    ) -> Result<()> {
         let (measure, lanes) = (self.measure, self.batch.lanes);
         let (n, m) = (query.len, self.series.get(members[0]).len);
         measure.fill_spans(n, m, &mut self.spans)?;
         self.envelope.fit(measure.cost, query, &self.spans, m, 0.0)?;
         self.survivors.clear();
         reserve(&mut self.survivors, members.len())?;
-        self.envelope.sift(self.level, self.series, members, measure.cutoff(n, m, best.limit), &mut self.survivors);
+        self.envelope.sift(
+            self.level,
+            self.series,
+            members,
+            measure.cutoff(n, m, best.limit),
+            &mut self.survivors,
+        );
 
         // The most promising few set a limit, and only those that it spares are worth sorting.
         let few = self.survivors.len().min(best.k.next_multiple_of(lanes));
@@ -176,19 +218,36 @@ impl<'a> Seeker<'a> {
         self.score_survivors(query, 0..self.survivors.len(), best)
     }
 
-    fn score_survivors(&mut self, query: Series<'_>, which: Range<usize>, best: &mut Best<'_, '_>) -> Result<()> {
+    fn score_survivors(
+        &mut self,
+        query: Series<'_>,
+        which: Range<usize>,
+        best: &mut Best<'_, '_>,
+    ) -> Result<()> {
         for block in self.survivors[which].chunks(self.batch.lanes) {
             let m = self.series.get(block[0].1).len;
-            if block.iter().all(|survivor| survivor.0 > self.measure.cutoff(query.len, m, best.limit)) {
+            if block
+                .iter()
+                .all(|survivor| survivor.0 > self.measure.cutoff(query.len, m, best.limit))
+            {
                 break;
             }
-            self.gathered.pack(self.batch.lanes, block.len(), |lane| self.series.get(block[lane].1))?;
-            best.offer(self.batch.distances(query, &self.gathered, best.limit)?, block.iter().map(|survivor| survivor.1));
+            self.gathered
+                .pack(self.batch.lanes, block.len(), |lane| self.series.get(block[lane].1))?;
+            best.offer(
+                self.batch.distances(query, &self.gathered, best.limit)?,
+                block.iter().map(|survivor| survivor.1),
+            );
         }
         Ok(())
     }
 
-    fn seek_in_order(&mut self, query: Series<'_>, members: &[usize], best: &mut Best<'_, '_>) -> Result<()> {
+    fn seek_in_order(
+        &mut self,
+        query: Series<'_>,
+        members: &[usize],
+        best: &mut Best<'_, '_>,
+    ) -> Result<()> {
         let Self { measure, series, job, level, .. } = *self;
         let lanes = self.batch.lanes;
         if self.packed.len() * lanes < members.len() {
@@ -198,7 +257,10 @@ impl<'a> Seeker<'a> {
             if is_better_apart(measure, query.len, series, members, lanes) {
                 for &member in members {
                     let pair = pair::between(measure, level, query, series.get(member));
-                    best.offer(&[pair::distance(&pair, job, Share::Threads, best.limit)?], [member].into_iter());
+                    best.offer(
+                        &[pair::distance(&pair, job, Share::Threads, best.limit)?],
+                        [member].into_iter(),
+                    );
                 }
                 continue;
             }

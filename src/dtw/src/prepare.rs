@@ -122,10 +122,18 @@ pub(crate) fn exact_scale(magnitude: f64) -> f64 {
 }
 
 /// Folds the values as eight strands, which vectorises, and then the strands.
-fn fold(values: &[f64], first: f64, term: impl Fn(f64) -> f64, join: impl Fn(f64, f64) -> f64) -> f64 {
+fn fold(
+    values: &[f64],
+    first: f64,
+    term: impl Fn(f64) -> f64,
+    join: impl Fn(f64, f64) -> f64,
+) -> f64 {
     let (mut strands, (rows, rest)) = ([first; 8], values.as_chunks::<8>());
     for row in rows {
-        strands.iter_mut().zip(row).for_each(|(strand, &value)| *strand = join(*strand, term(value)));
+        strands
+            .iter_mut()
+            .zip(row)
+            .for_each(|(strand, &value)| *strand = join(*strand, term(value)));
     }
     strands.into_iter().chain(rest.iter().map(|&value| term(value))).fold(first, join)
 }
@@ -133,14 +141,16 @@ fn fold(values: &[f64], first: f64, term: impl Fn(f64) -> f64, join: impl Fn(f64
 fn z_normalize(channel: &mut [f64]) {
     // Measuring from the first value keeps a large offset out of the sums.
     let (origin, count) = (channel[0], channel.len() as f64);
-    let spread = fold(channel, 0.0, |value| (value - origin).abs(), |a, b| if a > b { a } else { b });
+    let spread =
+        fold(channel, 0.0, |value| (value - origin).abs(), |a, b| if a > b { a } else { b });
     if spread == 0.0 {
         return channel.fill(0.0);
     }
     let scale = exact_scale(spread);
     let mean = fold(channel, 0.0, |value| (value - origin) * scale, f64::add) / count;
     let centred = |value: f64| (value - origin) * scale - mean;
-    let deviation = (fold(channel, 0.0, |value| centred(value) * centred(value), f64::add) / count).sqrt();
+    let deviation =
+        (fold(channel, 0.0, |value| centred(value) * centred(value), f64::add) / count).sqrt();
     channel.iter_mut().for_each(|value| *value = centred(*value) / deviation);
 }
 

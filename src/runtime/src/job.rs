@@ -156,13 +156,23 @@ impl<'a> Job<'a> {
     }
 
     /// As `for_each`, for tasks that own something, such as a part of a buffer, and cannot fail.
-    pub fn for_each_item<T>(&self, items: impl ExactSizeIterator<Item = T> + Send, effort: u64, task: impl Fn(T) + Sync) -> Result<(), Stop> {
+    pub fn for_each_item<T>(
+        &self,
+        items: impl ExactSizeIterator<Item = T> + Send,
+        effort: u64,
+        task: impl Fn(T) + Sync,
+    ) -> Result<(), Stop> {
         let (count, items) = (items.len(), Mutex::new(items));
         let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
-        self.for_each(count, effort, || Ok(()), |(), _| {
-            next().map(&task);
-            Ok(())
-        })
+        self.for_each(
+            count,
+            effort,
+            || Ok(()),
+            |(), _| {
+                next().map(&task);
+                Ok(())
+            },
+        )
     }
 }
 

@@ -16,7 +16,11 @@ const CACHE_LINE: usize = 64;
 /// guard: Linux grants the address space and kills the process when the pages are touched.
 #[inline]
 pub fn require_memory(bytes: u128) -> Result<(), Stop> {
-    if bytes < WORTH_ASKING || !sysinfo::IS_SUPPORTED_SYSTEM { Ok(()) } else { ask_the_system(bytes) }
+    if bytes < WORTH_ASKING || !sysinfo::IS_SUPPORTED_SYSTEM {
+        Ok(())
+    } else {
+        ask_the_system(bytes)
+    }
 }
 
 fn ask_the_system(bytes: u128) -> Result<(), Stop> {
@@ -67,7 +71,13 @@ fn ask_for_huge_pages<T>(_items: &mut [T]) {
         if bytes >= 2 * HUGE_PAGE {
             let skip = start.align_offset(HUGE_PAGE);
             // SAFETY: the range lies inside the buffer, and this advice leaves its contents alone.
-            unsafe { libc::madvise(start.add(skip).cast(), (bytes - skip) / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+            unsafe {
+                libc::madvise(
+                    start.add(skip).cast(),
+                    (bytes - skip) / HUGE_PAGE * HUGE_PAGE,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
         }
     }
 }

@@ -1,7 +1,9 @@
 //! NumPy arrays on their way into the core.
 
 use numpy::ndarray::{ArrayView2, ArrayView3, Axis};
-use numpy::{Element, PyArray1, PyArray2, PyArray3, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray1, PyArray2, PyArray3, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use warpmatch_dtw::{self as dtw, Series};
@@ -74,9 +76,15 @@ impl Collection {
         let values = stacked
             .map_or_else(|| listed.iter().map(ArrayView2::len).sum(), |stacked| stacked.len());
         enter(series.py(), run, values as u64, |job| {
-            let one = |index| stacked.map_or_else(|| listed[index], |stacked| stacked.index_axis_move(Axis(0), index));
+            let one = |index| {
+                stacked.map_or_else(
+                    || listed[index],
+                    |stacked| stacked.index_axis_move(Axis(0), index),
+                )
+            };
             let name = |index: usize| name.replace("{}", &index.to_string());
-            dtw::Collection::new(count, one, &measure.inner.preparation, channels, name, job).map(Self)
+            dtw::Collection::new(count, one, &measure.inner.preparation, channels, name, job)
+                .map(Self)
         })
     }
 
@@ -87,6 +95,10 @@ impl Collection {
     #[getter]
     fn channels(&self) -> usize {
         self.0.channels()
+    }
+
+    fn lengths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<isize>> {
+        PyArray1::from_iter(py, self.0.iter().map(|series| series.len.cast_signed()))
     }
 
     /// One prepared series, as `(time, channels)`.

@@ -100,7 +100,14 @@ fn with_pair<T: Send>(
 }
 
 fn prepare(measure: &Measure, both: [ArrayView2<'_, f64>; 2], job: &Job<'_>) -> Result<Collection> {
-    Collection::new(2, |index| both[index], &measure.inner.preparation, 0, |index| ["x", "y"][index].into(), job)
+    Collection::new(
+        2,
+        |index| both[index],
+        &measure.inner.preparation,
+        0,
+        |index| ["x", "y"][index].into(),
+        job,
+    )
 }
 
 /// The points of a series as a cost function receives them: floats, or read-only arrays.

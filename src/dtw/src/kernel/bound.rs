@@ -27,18 +27,34 @@ pub(crate) struct Envelope {
 
 impl Envelope {
     pub fn applies_to(measure: &Measure) -> bool {
-        measure.is_prunable() && !measure.open_begin && !measure.open_end && measure.phase_weight.is_none()
+        measure.is_prunable()
+            && !measure.open_begin
+            && !measure.open_end
+            && measure.phase_weight.is_none()
     }
 
     /// Fits a table with these rows and `m` columns, leaving `slack` to spare on both sides.
-    pub fn fit(&mut self, cost: Cost, x: Series<'_>, spans: &[Span], m: usize, slack: f64) -> Result<()> {
+    pub fn fit(
+        &mut self,
+        cost: Cost,
+        x: Series<'_>,
+        spans: &[Span],
+        m: usize,
+        slack: f64,
+    ) -> Result<()> {
         (self.m, self.cost) = (m, cost);
         for (side, sign) in [(&mut self.lower, -1.0), (&mut self.upper, 1.0)] {
             side.clear();
             reserve(side, m * x.channels)?;
             for channel in 0..x.channels {
                 let (x, start) = (x.channel(channel), side.len());
-                sliding_maximum(|i| sign * x[i], spans, m, &mut self.candidates, |most| side.push(sign * (most + slack)));
+                sliding_maximum(
+                    |i| sign * x[i],
+                    spans,
+                    m,
+                    &mut self.candidates,
+                    |most| side.push(sign * (most + slack)),
+                );
                 // The corners are on every path.
                 side[start] = x[0] + sign * slack;
                 side[start + m - 1] = x[x.len() - 1] + sign * slack;
@@ -56,13 +72,26 @@ impl Envelope {
     }
 
     /// Adds `(bound, member)` to `survivors` for each member whose bound is within the cutoff.
-    pub fn sift(&self, level: VectorLevel, series: &Collection, members: &[usize], cutoff: f64, survivors: &mut Vec<(f64, usize)>) {
+    pub fn sift(
+        &self,
+        level: VectorLevel,
+        series: &Collection,
+        members: &[usize],
+        cutoff: f64,
+        survivors: &mut Vec<(f64, usize)>,
+    ) {
         dispatch(level, Members { envelope: self, series, members, cutoff, survivors });
     }
 }
 
 /// Shows `emit` the greatest value among the rows that hold each column.
-fn sliding_maximum(value: impl Fn(usize) -> f64, spans: &[Span], m: usize, candidates: &mut VecDeque<usize>, mut emit: impl FnMut(f64)) {
+fn sliding_maximum(
+    value: impl Fn(usize) -> f64,
+    spans: &[Span],
+    m: usize,
+    candidates: &mut VecDeque<usize>,
+    mut emit: impl FnMut(f64),
+) {
     if spans[0].hi() == m && spans[spans.len() - 1].lo() == 0 {
         let most = (0..spans.len()).map(value).fold(f64::MIN, Lanes::greater);
         return (0..m).for_each(|_| emit(most));
@@ -106,14 +135,25 @@ impl Kernel<f64> for Members<'_> {
         let Envelope { m, cost, .. } = *self.envelope;
         let (lower, upper) = (&*self.envelope.lower, &*self.envelope.upper);
         #[inline(always)]
-        fn columns<V: Lanes<Real = f64>>(token: V::Token, cost: Cost, y: Series<'_>, lower: &[f64], upper: &[f64], j: usize) -> V {
+        fn columns<V: Lanes<Real = f64>>(
+            token: V::Token,
+            cost: Cost,
+            y: Series<'_>,
+            lower: &[f64],
+            upper: &[f64],
+            j: usize,
+        ) -> V {
             local(
                 cost,
                 y.channels,
                 #[inline(always)]
                 |c| {
                     let at = c * y.len + j;
-                    excess(V::load(token, y.values, at), V::load(token, lower, at), V::load(token, upper, at))
+                    excess(
+                        V::load(token, y.values, at),
+                        V::load(token, lower, at),
+                        V::load(token, upper, at),
+                    )
                 },
             )[0]
         }
@@ -150,7 +190,11 @@ pub(crate) struct Norms {
 impl Norms {
     #[inline(always)]
     fn load<V: Lanes<Real = f64>>(&self, token: V::Token, start: usize) -> (V, V, V) {
-        (V::load(token, &self.origins, start), V::load(token, &self.means, start), V::load(token, &self.scales, start))
+        (
+            V::load(token, &self.origins, start),
+            V::load(token, &self.means, start),
+            V::load(token, &self.scales, start),
+        )
     }
 }
 
@@ -185,10 +229,18 @@ impl Windows<'_> {
                     series.channels,
                     #[inline(always)]
                     |c| {
-                        let (origin, mean, scale) = if c == 0 { first_channel } else { norms[c].load(token, start) };
-                        let value = ((V::load(token, series.values, c * series.pitch + start + j) - origin) - mean) * scale;
+                        let (origin, mean, scale) =
+                            if c == 0 { first_channel } else { norms[c].load(token, start) };
+                        let value = ((V::load(token, series.values, c * series.pitch + start + j)
+                            - origin)
+                            - mean)
+                            * scale;
                         let at = c * envelope.m + j;
-                        excess(value, V::splat(token, envelope.lower[at]), V::splat(token, envelope.upper[at]))
+                        excess(
+                            value,
+                            V::splat(token, envelope.lower[at]),
+                            V::splat(token, envelope.upper[at]),
+                        )
                     },
                 );
                 sums = sums + cost;

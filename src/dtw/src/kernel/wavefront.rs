@@ -42,15 +42,20 @@ pub(crate) struct Row {
 }
 
 impl Row {
-    /// The row above the table, from which paths start. If the measure tracks starts, each is
-    /// tagged with minus its column, so that a tie goes to the latest.
+    /// The row above the table, from which paths start.
     pub fn above(measure: &Measure, first: Span) -> Result<Self> {
-        let starts = if measure.open_begin { first.columns() } else { 0..1 };
-        let mut cells = filled((0.0, 0.0), starts.len())?;
+        let slots = if measure.open_begin { first.lo()..first.hi() + 1 } else { 0..1 };
+        let mut cells = filled((0.0, 0.0), slots.len())?;
         if measure.tracks_starts {
-            cells.iter_mut().zip(starts.clone()).for_each(|(cell, column)| cell.1 = -(column as f64));
+            // A start is tagged with minus its column, so that a tie goes to the latest. It is
+            // therefore reached from straight above, unless a penalty makes the diagonal better.
+            let own_slot = if measure.penalty > 0.0 { 0.0 } else { 1.0 };
+            cells
+                .iter_mut()
+                .zip(slots.clone())
+                .for_each(|(cell, slot)| cell.1 = own_slot - slot as f64);
         }
-        Ok(Self { first_slot: starts.start, cells })
+        Ok(Self { first_slot: slots.start, cells })
     }
 
     /// Where the best path to a column began, if the measure tracks starts.

@@ -47,9 +47,11 @@ struct Scanner<'a> {
     trim: usize,
 }
 
-pub(super) fn search(search: &Search<'_>, query: Series<'_>, level: VectorLevel, job: &Job<'_>) -> Result<Vec<Match>> {
+pub(super) fn search(search: &Search<'_>, level: VectorLevel, job: &Job<'_>) -> Result<Vec<Match>> {
+    let query = search.query;
     let measure = Measure { tracks_starts: true, ..search.measure.clone() };
-    let scanner = Scanner { search, trim: measure.preparation.derivative.into(), measure, query, level, job };
+    let scanner =
+        Scanner { search, trim: measure.preparation.derivative.into(), measure, query, level, job };
     let mut pieces: BinaryHeap<_> = scanner.scan_all()?.into_iter().map(Reverse).collect();
     let (mut taken, mut matches, mut pulse) = (Taken::default(), Vec::new(), job.pulse());
     while matches.len() < search.k {
@@ -58,7 +60,11 @@ pub(super) fn search(search: &Search<'_>, query: Series<'_>, level: VectorLevel,
         let Match { distance, start, stop } = piece.best;
         if taken.take(start..stop) {
             reserve(&mut matches, 1)?;
-            matches.push(Match { distance, start: start + scanner.trim, stop: stop + scanner.trim });
+            matches.push(Match {
+                distance,
+                start: start + scanner.trim,
+                stop: stop + scanner.trim,
+            });
             pieces.push(Reverse(piece));
             continue;
         }
@@ -66,7 +72,13 @@ pub(super) fn search(search: &Search<'_>, query: Series<'_>, level: VectorLevel,
         let mut end = piece.end;
         for (&start, &stop) in taken.0.range(..piece.end).rev().chain([(&0, &0)]) {
             if stop.max(piece.first) < end {
-                pieces.extend(scanner.scan(stop.max(piece.origin), stop.max(piece.first)..end)?.0.into_iter().map(Reverse));
+                pieces.extend(
+                    scanner
+                        .scan(stop.max(piece.origin), stop.max(piece.first)..end)?
+                        .0
+                        .into_iter()
+                        .map(Reverse),
+                );
             }
             end = start;
             if end <= piece.first {
@@ -87,23 +99,32 @@ impl Scanner<'_> {
         let chunks = vec![OnceLock::new(); columns.div_ceil(chunk)];
         self.job.expect(columns as u64);
         let effort = self.measure.effort(n, columns, self.query.channels);
-        self.job.for_each(chunks.len(), effort, || Ok(()), |(), index| {
-            let ends = index * chunk..columns.min((index + 1) * chunk);
-            let scanned = self.scan(guess(ends.start), ends.clone())?;
-            chunks[index].get_or_init(|| scanned);
-            self.job.advance(ends.len() as u64);
-            Ok::<_, Error>(())
-        })?;
+        self.job.for_each(
+            chunks.len(),
+            effort,
+            || Ok(()),
+            |(), index| {
+                let ends = index * chunk..columns.min((index + 1) * chunk);
+                let scanned = self.scan(guess(ends.start), ends.clone())?;
+                chunks[index].get_or_init(|| scanned);
+                self.job.advance(ends.len() as u64);
+                Ok::<_, Error>(())
+            },
+        )?;
 
         let (mut pieces, mut origin, mut done) = (Vec::new(), 0, 0);
-        for (first, scanned) in (0..).step_by(chunk).zip(chunks.into_iter().filter_map(OnceLock::into_inner)) {
+        for (first, scanned) in
+            (0..).step_by(chunk).zip(chunks.into_iter().filter_map(OnceLock::into_inner))
+        {
             if first < done {
                 continue;
             }
             // Going as far ahead as it must go back keeps a very long match from being rescanned often.
             let late = guess(first) > origin;
-            done = columns.min(first + if late { (first - origin).next_multiple_of(chunk) } else { chunk });
-            let (found, last_start): Scanned = if late { self.scan(origin, first..done)? } else { scanned };
+            done = columns
+                .min(first + if late { (first - origin).next_multiple_of(chunk) } else { chunk });
+            let (found, last_start): Scanned =
+                if late { self.scan(origin, first..done)? } else { scanned };
             reserve(&mut pieces, found.len())?;
             pieces.extend(found);
             origin = last_start;
@@ -115,11 +136,22 @@ impl Scanner<'_> {
     fn scan(&self, origin: usize, ends: Range<usize>) -> Result<Scanned> {
         let Self { search, ref measure, query, level, job, trim } = *self;
         let (mut buffer, mut grid, n) = (Vec::new(), Grid::default(), query.len);
-        let series = search.chunk(origin..ends.end + 2 * trim, &measure.preparation, &mut buffer)?;
+        let series =
+            search.chunk(origin..ends.end + 2 * trim, &measure.preparation, &mut buffer)?;
         grid.fit(measure, n, &[series.len])?;
         let above = &Row::above(measure, grid.spans[0])?;
-        let pass = Pass { job, above, rows: 0..n, end: series.len, cutoff: f64::INFINITY, threaded: true, reports_rows: false };
-        let last = Wavefront::new(measure, level, &grid, query, series)?.advance(&pass)?.expect("there is no cutoff");
+        let pass = Pass {
+            job,
+            above,
+            rows: 0..n,
+            end: series.len,
+            cutoff: f64::INFINITY,
+            threaded: true,
+            reports_rows: false,
+        };
+        let last = Wavefront::new(measure, level, &grid, query, series)?
+            .advance(&pass)?
+            .expect("there is no cutoff");
         let start = |column: usize| origin + last.start(column - origin);
 
         let (mut pieces, size) = (Vec::new(), SHORTEST_PIECE.max(2 * n));
@@ -131,7 +163,12 @@ impl Scanner<'_> {
                 let sum = last.cell(column - origin).0;
                 if sum < least {
                     least = sum;
-                    let distance = measure.distance(End { column, sum, steps: 1.0 }, n, series.len, measure.max_distance)?;
+                    let distance = measure.distance(
+                        End { column, sum, steps: 1.0 },
+                        n,
+                        series.len,
+                        measure.max_distance,
+                    )?;
                     if distance < best.distance {
                         best = Match { distance, start: start(column), stop: column + 1 };
                     }

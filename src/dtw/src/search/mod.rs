@@ -11,10 +11,10 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::ArrayViewMut2;
 use warpmatch_runtime::{Job, filled, vector_level};
 
-use crate::collection::{Collection, Series};
+use crate::collection::Series;
 use crate::error::{Error, Result};
 use crate::measure::Measure;
 use crate::prepare::Preparation;
@@ -34,7 +34,10 @@ impl Eq for Match {}
 /// Nearest first; then the one that ends first.
 impl Ord for Match {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.distance.total_cmp(&other.distance).then(self.stop.cmp(&other.stop)).then(other.start.cmp(&self.start))
+        self.distance
+            .total_cmp(&other.distance)
+            .then(self.stop.cmp(&other.stop))
+            .then(other.start.cmp(&self.start))
     }
 }
 
@@ -46,8 +49,8 @@ impl PartialOrd for Match {
 
 pub struct Search<'a> {
     pub measure: &'a Measure,
-    /// As the caller gave it, `(time, channels)`, with nothing missing.
-    pub query: ArrayView2<'a, f64>,
+    /// Already prepared.
+    pub query: Series<'a>,
     pub read: Read<'a>,
     /// The points in the recording.
     pub len: usize,
@@ -58,21 +61,34 @@ pub struct Search<'a> {
 impl Search<'_> {
     /// With both ends open a match may have any length; otherwise it has the query's.
     pub fn run(&self, job: &Job<'_>) -> Result<Vec<Match>> {
-        let query = Collection::new(1, |_| self.query, &self.measure.preparation, 0, |_| "query".into(), job)?;
-        let level = vector_level();
-        if self.measure.open_begin { elastic::search(self, query.get(0), level, job) } else { sliding::search(self, query.get(0), level, job) }
+        let search = if self.measure.open_begin { elastic::search } else { sliding::search };
+        search(self, vector_level(), job)
+    }
+
+    /// The points in the query before it was prepared.
+    fn query_points(&self) -> usize {
+        self.query.len + 2 * usize::from(self.measure.preparation.derivative)
     }
 
     /// A checked copy of some of the recording, in `buffer`.
-    fn chunk<'b>(&self, points: Range<usize>, preparation: &Preparation, buffer: &'b mut Vec<f64>) -> Result<Series<'b>> {
-        let (len, channels) = (points.len(), self.query.ncols());
+    fn chunk<'b>(
+        &self,
+        points: Range<usize>,
+        preparation: &Preparation,
+        buffer: &'b mut Vec<f64>,
+    ) -> Result<Series<'b>> {
+        let (len, channels) = (points.len(), self.query.channels);
         if buffer.len() < len * channels {
             *buffer = filled(0.0, len * channels)?;
         }
         let values = &mut buffer[..len * channels];
-        let by_channel = ArrayViewMut2::from_shape((channels, len), values).expect("it was cut to size");
+        let by_channel =
+            ArrayViewMut2::from_shape((channels, len), values).expect("it was cut to size");
         (self.read)(points.start, by_channel.reversed_axes());
-        let flawed = |flaw: crate::error::Flaw| Error::BadSeries { series: "series".into(), flaw: flaw.later_by(points.start) };
+        let flawed = |flaw: crate::error::Flaw| Error::BadSeries {
+            series: "series".into(),
+            flaw: flaw.later_by(points.start),
+        };
         let len = preparation.apply(&mut buffer[..len * channels], len).map_err(flawed)?;
         Ok(Series::new(&buffer[..len * channels], channels))
     }
@@ -85,7 +101,8 @@ struct Taken(BTreeMap<usize, usize>);
 impl Taken {
     /// Takes a stretch unless it overlaps one that is taken.
     fn take(&mut self, stretch: Range<usize>) -> bool {
-        let free = self.0.range(..stretch.end).next_back().is_none_or(|(_, &stop)| stop <= stretch.start);
+        let free =
+            self.0.range(..stretch.end).next_back().is_none_or(|(_, &stop)| stop <= stretch.start);
         if free {
             self.0.insert(stretch.start, stretch.end);
         }

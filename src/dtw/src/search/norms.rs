@@ -24,14 +24,20 @@ struct Sums {
 
 impl Sums {
     fn add(&mut self, difference: f64) -> Self {
-        *self = Self { plain: self.plain + difference, squares: self.squares + difference * difference, varies: self.varies | (difference != 0.0) };
+        *self = Self {
+            plain: self.plain + difference,
+            squares: self.squares + difference * difference,
+            varies: self.varies | (difference != 0.0),
+        };
         *self
     }
 }
 
 /// The norms that leave `count` windows as they are.
 pub(super) fn fit_identity(norms: &mut Norms, count: usize) -> Result<()> {
-    for (plane, value) in [(&mut norms.origins, 0.0), (&mut norms.means, 0.0), (&mut norms.scales, 1.0)] {
+    for (plane, value) in
+        [(&mut norms.origins, 0.0), (&mut norms.means, 0.0), (&mut norms.scales, 1.0)]
+    {
         reserve(plane, count.saturating_sub(plane.len()))?;
         plane.resize(count, value);
     }
@@ -48,16 +54,27 @@ pub(super) fn fit(norms: &mut Norms, values: &[f64], n: usize) -> Result<()> {
         let (run, after) = values[first..].split_at(n);
         let (origin, starts) = (run[n - 1], first..count.min(first + n));
         let mut sums = Sums::default();
-        before.iter_mut().zip(run).rev().for_each(|(before, value)| *before = sums.add(value - origin));
+        before
+            .iter_mut()
+            .zip(run)
+            .rev()
+            .for_each(|(before, value)| *before = sums.add(value - origin));
         norms.origins[starts.clone()].fill(origin);
         let mut sums = Sums::default();
-        let windows = norms.means[starts.clone()].iter_mut().zip(&mut norms.scales[starts]).zip(&before);
+        let windows =
+            norms.means[starts.clone()].iter_mut().zip(&mut norms.scales[starts]).zip(&before);
         for (((mean, variance), before), value) in windows.zip([origin].iter().chain(after)) {
             let after = sums.add(value - origin);
             *mean = (before.plain + after.plain) * share;
             let found = (before.squares + after.squares) * share - *mean * *mean;
             // A flat window becomes zeros. Squares that underflowed tell nothing.
-            *variance = if found > 1e-280 { found } else if before.varies | after.varies { f64::NAN } else { f64::INFINITY };
+            *variance = if found > 1e-280 {
+                found
+            } else if before.varies | after.varies {
+                f64::NAN
+            } else {
+                f64::INFINITY
+            };
         }
     }
     norms.scales.iter_mut().for_each(|variance| *variance = 1.0 / variance.sqrt());

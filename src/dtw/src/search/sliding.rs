@@ -19,20 +19,34 @@ use crate::prepare::Preparation;
 const CHUNK: usize = 1 << 13;
 const RUN: usize = 1 << 11;
 
-pub(super) fn search(search: &Search<'_>, query: Series<'_>, level: VectorLevel, job: &Job<'_>) -> Result<Vec<Match>> {
-    let (measure, n) = (search.measure, search.query.nrows());
+pub(super) fn search(search: &Search<'_>, level: VectorLevel, job: &Job<'_>) -> Result<Vec<Match>> {
+    let query = search.query;
+    let (measure, n) = (search.measure, search.query_points());
     let (starts, preparation) = (search.len + 1 - n, &measure.preparation);
     let mut spans = Vec::new();
     measure.fill_spans(query.len, query.len, &mut spans)?;
-    let bounded = Envelope::applies_to(measure) && !preparation.derivative && !preparation.unit_vectors;
+    let bounded =
+        Envelope::applies_to(measure) && !preparation.derivative && !preparation.unit_vectors;
     let (mut envelope, mut order) = (Envelope::default(), Vec::new());
     if bounded {
-        envelope.fit(measure.cost, query, &spans, n, if preparation.z_normalize { norms::rounding_error(n) } else { 0.0 })?;
+        envelope.fit(
+            measure.cost,
+            query,
+            &spans,
+            n,
+            if preparation.z_normalize { norms::rounding_error(n) } else { 0.0 },
+        )?;
         order = envelope.telling_columns();
     }
     let worst = Match { distance: measure.max_distance, start: 0, stop: usize::MAX };
     let found = Mutex::new(Found { matches: Vec::new(), settled: 0, worst, n, k: search.k });
-    let shared = Shared { search, query, level, bounds: bounded.then_some((&envelope, &order)), found: &found };
+    let shared = Shared {
+        search,
+        query,
+        level,
+        bounds: bounded.then_some((&envelope, &order)),
+        found: &found,
+    };
 
     job.expect(starts as u64);
     let effort = measure.effort(n, n, query.channels).saturating_mul(starts as u64);
@@ -48,7 +62,11 @@ pub(super) fn search(search: &Search<'_>, query: Series<'_>, level: VectorLevel,
     let mut matches = found.into_inner().unwrap_or_else(PoisonError::into_inner).matches;
     matches.sort_unstable();
     let mut taken = Taken::default();
-    Ok(matches.into_iter().filter(|found| taken.take(found.start..found.stop)).take(search.k).collect())
+    Ok(matches
+        .into_iter()
+        .filter(|found| taken.take(found.start..found.stop))
+        .take(search.k)
+        .collect())
 }
 
 /// Every window so far that could be among the matches.
@@ -65,7 +83,8 @@ struct Found {
 impl Found {
     /// Returns the distance above which windows are of no interest.
     fn offer(&mut self, windows: impl Iterator<Item = Match>) -> Result<f64> {
-        for window in windows.filter(|window| window.distance.is_finite() && *window <= self.worst) {
+        for window in windows.filter(|window| window.distance.is_finite() && *window <= self.worst)
+        {
             reserve(&mut self.matches, 1)?;
             self.matches.push(window);
         }
@@ -74,7 +93,11 @@ impl Found {
             // k of those, the k-th match is no worse than the worst of them.
             self.matches.sort();
             let mut taken = Taken::default();
-            let mut apart = self.matches.iter().enumerate().filter(|(_, found)| taken.take(found.start..found.stop + self.n - 1));
+            let mut apart = self
+                .matches
+                .iter()
+                .enumerate()
+                .filter(|(_, found)| taken.take(found.start..found.stop + self.n - 1));
             if let Some((index, &worst)) = apart.nth(self.k - 1) {
                 self.worst = worst;
                 self.matches.truncate(index + 1);
@@ -116,7 +139,8 @@ struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     fn new(shared: &'a Shared<'a>, job: &'a Job<'a>) -> Result<Self> {
         let batch = Batch::new(shared.search.measure, shared.level, job.pulse());
-        let windows = filled(0.0, shared.search.query.len() * batch.lanes)?;
+        let windows =
+            filled(0.0, shared.search.query_points() * shared.query.channels * batch.lanes)?;
         let norms = (0..shared.query.channels).map(|_| Norms::default()).collect();
         let (block, chunk, survivors) = Default::default();
         Ok(Self { shared, job, batch, block, chunk, norms, survivors, windows })
@@ -124,8 +148,12 @@ impl<'a> Scanner<'a> {
 
     fn scan(&mut self, starts: Range<usize>) -> Result<()> {
         let Shared { search, query, level, bounds, .. } = *self.shared;
-        let (measure, n, lanes) = (search.measure, search.query.nrows(), self.batch.lanes);
-        let series = search.chunk(starts.start..starts.end + n - 1, &Preparation::default(), &mut self.chunk)?;
+        let (measure, n, lanes) = (search.measure, search.query_points(), self.batch.lanes);
+        let series = search.chunk(
+            starts.start..starts.end + n - 1,
+            &Preparation::default(),
+            &mut self.chunk,
+        )?;
         for (channel, norms) in self.norms.iter_mut().enumerate().filter(|_| bounds.is_some()) {
             match measure.preparation.z_normalize {
                 true => norms::fit(norms, series.channel(channel), n)?,
@@ -134,13 +162,23 @@ impl<'a> Scanner<'a> {
         }
         let mut pulse = self.job.pulse();
         for first in (0..starts.len()).step_by(RUN) {
-            let (run, mut limit) = (first..starts.len().min(first + RUN), self.shared.offer([].into_iter())?);
-            pulse.beat((run.len() * search.query.len()) as u64)?;
+            let (run, mut limit) =
+                (first..starts.len().min(first + RUN), self.shared.offer([].into_iter())?);
+            pulse.beat((run.len() * n * query.channels) as u64)?;
             let survivors = &mut self.survivors;
             survivors.clear();
             if let Some((envelope, order)) = bounds {
                 let cutoff = measure.cutoff(n, n, limit);
-                Windows { envelope, order, series, norms: &self.norms, starts: run, cutoff, survivors }.sift(level);
+                Windows {
+                    envelope,
+                    order,
+                    series,
+                    norms: &self.norms,
+                    starts: run,
+                    cutoff,
+                    survivors,
+                }
+                .sift(level);
                 survivors.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             } else {
                 survivors.extend(run.map(|start| (0.0, start)));
@@ -154,14 +192,25 @@ impl<'a> Scanner<'a> {
                     for (channel, plane) in window.chunks_exact_mut(n).enumerate() {
                         plane.copy_from_slice(&series.channel(channel)[start..start + n]);
                     }
-                    measure.preparation.transform(window, n).expect("the query is as long, and was prepared");
+                    measure
+                        .preparation
+                        .transform(window, n)
+                        .expect("the query is as long, and was prepared");
                 }
-                let window = |lane: usize| Series::new(&self.windows[lane * size..][..query.len * series.channels], series.channels);
+                let window = |lane: usize| {
+                    Series::new(
+                        &self.windows[lane * size..][..query.len * series.channels],
+                        series.channels,
+                    )
+                };
                 self.block.pack(lanes, block.len(), window)?;
                 let distances = self.batch.distances(query, &self.block, limit)?;
                 if distances.iter().any(|distance| distance.is_finite()) {
                     let starts = block.iter().map(|survivor| starts.start + survivor.1);
-                    limit = self.shared.offer(distances.iter().zip(starts).map(|(&distance, start)| Match { distance, start, stop: start + n }))?;
+                    limit =
+                        self.shared.offer(distances.iter().zip(starts).map(
+                            |(&distance, start)| Match { distance, start, stop: start + n },
+                        ))?;
                 }
             }
         }
