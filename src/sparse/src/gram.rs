@@ -1,0 +1,136 @@
+//! The atoms' products with one another, and when they are worth having.
+//!
+//! With them, correlating a residual reads one row for each atom of the support. Without, it takes
+//! a pass over the whole dictionary.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use warpmatch_runtime::{Aligned, Job, Stop, require_memory};
+
+use crate::Dictionary;
+use crate::kernels::Kernels;
+
+/// Rows are allocated and computed this many at a time, so that both are shared and interruptible.
+const BAND: usize = 64;
+/// A matrix of up to this many atoms takes 32 MiB and some milliseconds.
+const SMALL: usize = 2048;
+/// One of this many takes 2 GiB.
+const LARGEST: usize = 16384;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum GramPolicy {
+    Never,
+    /// Once the work done and in hand would repay it.
+    WhenItPays,
+    /// At once if it is small, else when it pays.
+    Prepared,
+    Always,
+}
+
+pub struct Gram {
+    bands: Vec<Aligned<f64>>,
+    width: usize,
+}
+
+impl Gram {
+    fn new(dictionary: &Dictionary, job: &Job<'_>) -> Result<Self, Stop> {
+        let (atoms, depth, width) = (dictionary.atoms(), dictionary.depth(), dictionary.width());
+        require_memory(Self::bytes(dictionary))?;
+        let kernels = Kernels::current();
+        let bands: Vec<_> = (0..atoms.div_ceil(BAND)).map(|_| OnceLock::new()).collect();
+        let fill = |rows: &mut Aligned<f64>, index: usize| {
+            let count = BAND.min(atoms - index * BAND);
+            rows.reset(0.0, count * depth)?;
+            for (at, row) in rows.chunks_mut(depth).enumerate() {
+                row.copy_from_slice(dictionary.atom(index * BAND + at));
+            }
+            let mut band = Aligned::default();
+            band.reset(0.0, count * width)?;
+            dictionary.correlate(kernels, rows, &mut band, &mut job.pulse())?;
+            bands[index].get_or_init(|| band);
+            Ok::<_, Stop>(())
+        };
+        let effort = ((atoms * width) as u64).saturating_mul(depth as u64) / 4;
+        job.for_each(bands.len(), effort, || Ok(Aligned::default()), fill)?;
+        Ok(Self { bands: bands.into_iter().filter_map(OnceLock::into_inner).collect(), width })
+    }
+
+    fn bytes(dictionary: &Dictionary) -> u128 {
+        8 * dictionary.atoms() as u128 * dictionary.width() as u128
+    }
+
+    #[inline]
+    pub fn row(&self, atom: usize) -> &[f64] {
+        &self.bands[atom / BAND][atom % BAND * self.width..][..self.width]
+    }
+}
+
+pub struct GramCache {
+    policy: GramPolicy,
+    gram: OnceLock<Gram>,
+    /// Passes over the dictionary that the matrix would have saved so far.
+    passes: AtomicU64,
+    building: AtomicBool,
+}
+
+impl GramCache {
+    pub fn new(policy: GramPolicy) -> Self {
+        Self { policy, gram: OnceLock::new(), passes: 0.into(), building: false.into() }
+    }
+
+    pub fn get(&self) -> Option<&Gram> {
+        self.gram.get()
+    }
+
+    pub fn prepare(&self, dictionary: &Dictionary, job: &Job<'_>) -> Result<(), Stop> {
+        match self.policy {
+            GramPolicy::Always => self.build(dictionary, job),
+            GramPolicy::Prepared if dictionary.atoms() <= SMALL => self.build(dictionary, job),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the matrix is yet to be built, and may be.
+    pub fn is_undecided(&self, dictionary: &Dictionary) -> bool {
+        self.get().is_none() && self.policy != GramPolicy::Never && dictionary.atoms() <= LARGEST
+    }
+
+    pub fn passes(&self) -> u64 {
+        self.passes.load(Relaxed)
+    }
+
+    pub fn count_passes(&self, passes: u64) {
+        self.passes.fetch_add(passes, Relaxed);
+    }
+
+    /// Builds the matrix if it fits twice over, and costs less than the passes made and expected.
+    pub fn consider(
+        &self,
+        dictionary: &Dictionary,
+        expected: u64,
+        job: &Job<'_>,
+    ) -> Result<(), Stop> {
+        // A pass waits on memory, so a row of the matrix takes about a fifth as long. Fresh pages
+        // for the row cost as much as a hundred more features.
+        let (atoms, given) = (dictionary.atoms() as f64, dictionary.given_atoms() as f64);
+        let cost = atoms / 5.0 * (1.0 + 100.0 * atoms / (given * dictionary.features() as f64));
+        let pays = self.passes() as f64 + expected as f64 >= cost;
+        let wanted = pays && self.is_undecided(dictionary);
+        if !wanted || require_memory(2 * Gram::bytes(dictionary)).is_err() {
+            return Ok(());
+        }
+        self.build(dictionary, job)
+    }
+
+    /// A caller that finds another one building goes on without the matrix: waiting could not be
+    /// interrupted, and would never end in a forked child.
+    fn build(&self, dictionary: &Dictionary, job: &Job<'_>) -> Result<(), Stop> {
+        if !self.building.swap(true, Relaxed) {
+            let gram =
+                Gram::new(dictionary, job).inspect_err(|_| self.building.store(false, Relaxed))?;
+            self.gram.get_or_init(|| gram);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,258 @@
+//! The vector loops. Every slice is padded with zeros to whole lanes, so none has a remainder.
+
+use std::array::from_fn;
+
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use warpmatch_runtime::vector_level;
+
+pub const LANE: usize = 8;
+/// The atoms that `product` takes at once.
+pub const PANEL: usize = 2 * LANE;
+
+type Lane = [f64; LANE];
+
+pub fn padded(len: usize) -> usize {
+    len.next_multiple_of(LANE)
+}
+
+#[inline(always)]
+fn lanes(values: &[f64]) -> &[Lane] {
+    values.as_chunks().0
+}
+
+#[inline(always)]
+fn lanes_mut(values: &mut [f64]) -> &mut [Lane] {
+    values.as_chunks_mut().0
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, lane: &Lane) -> f64x8<S> {
+    f64x8::load_array_ref(simd, lane)
+}
+
+#[derive(Clone, Copy)]
+pub struct Kernels(Level);
+
+impl Kernels {
+    pub fn current() -> Self {
+        Self(vector_level().simd.unwrap_or(Level::baseline()))
+    }
+
+    pub fn dot(self, a: &[f64], b: &[f64]) -> f64 {
+        dispatch!(self.0, simd => {
+            let mut sum = f64x8::splat(simd, 0.0);
+            for (a, b) in lanes(a).iter().zip(lanes(b)) {
+                sum = load(simd, a).mul_add(load(simd, b), sum);
+            }
+            sum.reduce_sum()
+        })
+    }
+
+    pub fn norm(self, values: &[f64]) -> f64 {
+        self.dot(values, values).sqrt()
+    }
+
+    /// `out -= sum(weights[i] * row(i))`, several rows to a pass over `out`.
+    pub fn subtract<'a>(self, out: &mut [f64], weights: &[f64], row: impl Fn(usize) -> &'a [f64]) {
+        dispatch!(self.0, simd => {
+            let groups = weights.len() / 8;
+            for group in 0..groups {
+                // A support grows by one between calls. Turning round each time starts on the
+                // rows that the last call left in the cache.
+                let group = if weights.len() % 2 == 1 { groups - 1 - group } else { group };
+                subtract_rows::<_, 8>(simd, out, weights, &row, group * 8);
+            }
+            let mut first = groups * 8;
+            if weights.len() - first >= 4 {
+                subtract_rows::<_, 4>(simd, out, weights, &row, first);
+                first += 4;
+            }
+            match weights.len() - first {
+                3 => subtract_rows::<_, 3>(simd, out, weights, &row, first),
+                2 => subtract_rows::<_, 2>(simd, out, weights, &row, first),
+                1 => subtract_rows::<_, 1>(simd, out, weights, &row, first),
+                _ => (),
+            }
+        })
+    }
+
+    /// The products of each row with the atoms of one panel, whose `panel[feature * PANEL + atom]`
+    /// they stream through. Each is summed in the order of the features, so its bits do not depend
+    /// on which rows came with it.
+    pub fn product(self, rows: &[f64], panel: &[f64], out: &mut [f64], out_stride: usize) {
+        dispatch!(self.0, simd => product(simd, rows, panel, out, out_stride))
+    }
+
+    /// For the lower triangle `T`, sets `out` to `T' T input` and returns `|T input|^2`.
+    /// `T` comes in bands of `LANE` rows, each band one lane wider than the last.
+    pub fn project(self, triangle: &[f64], input: &[f64], out: &mut [f64]) -> f64 {
+        dispatch!(self.0, simd => project(simd, lanes(triangle), lanes(input), lanes_mut(out)))
+    }
+
+    /// Replaces `(a, b)` with `(cos a - sin b, sin a + cos b)`.
+    pub fn rotate(self, a: &mut [f64], b: &mut [f64], cos: f64, sin: f64) {
+        dispatch!(self.0, simd => {
+            for (a, b) in lanes_mut(a).iter_mut().zip(lanes_mut(b)) {
+                let (x, y) = (load(simd, a), load(simd, b));
+                (x * cos - y * sin).store_array(a);
+                (x * sin + y * cos).store_array(b);
+            }
+        })
+    }
+
+    /// The largest size among the values, of which there are whole panels.
+    pub fn peak(self, values: &[f64]) -> f64 {
+        dispatch!(self.0, simd => {
+            let mut peaks = [f64x8::splat(simd, 0.0); 2];
+            for [a, b] in lanes(values).as_chunks().0 {
+                peaks = [peaks[0].max(load(simd, a).abs()), peaks[1].max(load(simd, b).abs())];
+            }
+            peaks[0].max(peaks[1]).reduce_max()
+        })
+    }
+
+    /// Deals the values round the buckets, and raises each bucket to the largest size it is dealt.
+    pub fn bucket_peaks(self, values: &[f64], buckets: &mut [f64]) {
+        dispatch!(self.0, simd => {
+            for round in values.chunks(buckets.len()) {
+                for (bucket, lane) in lanes_mut(buckets).iter_mut().zip(lanes(round)) {
+                    load(simd, bucket).max(load(simd, lane).abs()).store_array(bucket);
+                }
+            }
+        })
+    }
+
+    /// Appends the indices of the values whose size is at least `least`.
+    pub fn find(self, values: &[f64], least: f64, found: &mut Vec<usize>) {
+        dispatch!(self.0, simd => {
+            for (run, values) in values.chunks(64).enumerate() {
+                let mut hits = 0;
+                for (at, lane) in lanes(values).iter().enumerate() {
+                    hits |= load(simd, lane).abs().simd_ge(least).to_bitmask() << (at * LANE);
+                }
+                while hits != 0 {
+                    found.push(run * 64 + hits.trailing_zeros() as usize);
+                    hits &= hits - 1;
+                }
+            }
+        })
+    }
+
+    /// For each line `intercept + t * slope`, the `t` in `(0, level]` where its size reaches `t`.
+    /// It is 0 for a line whose intercept is no larger than `noise`.
+    pub fn crossings(
+        self,
+        intercepts: &[f64],
+        slopes: &[f64],
+        level: f64,
+        noise: f64,
+        out: &mut [f64],
+    ) {
+        dispatch!(self.0, simd => {
+            let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+            let lines = lanes(intercepts).iter().zip(lanes(slopes));
+            for (out, (intercept, slope)) in lanes_mut(out).iter_mut().zip(lines) {
+                let intercept = load(simd, intercept);
+                let closing = one - one.copysign(intercept) * load(simd, slope);
+                let crossing = (intercept.abs() / closing.max(f64::MIN_POSITIVE)).min(level);
+                intercept.abs().simd_gt(noise).select(crossing, zero).store_array(out);
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn subtract_rows<'a, S: Simd, const ROWS: usize>(
+    simd: S,
+    out: &mut [f64],
+    weights: &[f64],
+    row: &impl Fn(usize) -> &'a [f64],
+    first: usize,
+) {
+    let out = lanes_mut(out);
+    let mut rows: [&[Lane]; ROWS] = [&[]; ROWS];
+    let mut factors = [f64x8::splat(simd, 0.0); ROWS];
+    for i in 0..ROWS {
+        rows[i] = &lanes(row(first + i))[..out.len()];
+        factors[i] = f64x8::splat(simd, -weights[first + i]);
+    }
+    for at in 0..out.len() {
+        let mut sum = load(simd, &out[at]);
+        for i in 0..ROWS {
+            sum = load(simd, &rows[i][at]).mul_add(factors[i], sum);
+        }
+        sum.store_array(&mut out[at]);
+    }
+}
+
+#[inline(always)]
+fn product<S: Simd>(simd: S, rows: &[f64], panel: &[f64], out: &mut [f64], stride: usize) {
+    let panel = lanes(panel).as_chunks().0;
+    let len = padded(panel.len());
+    let count = rows.len() / len;
+    let mut done = 0;
+    while done < count {
+        let (rows, out) = (&rows[done * len..], &mut out[done * stride..]);
+        // The tallest tile whose sums stay in the registers.
+        done += match count - done {
+            8.. if S::f64s::LEN == LANE => product_tile::<S, 8>(simd, rows, panel, out, stride),
+            3.. => product_tile::<S, 3>(simd, rows, panel, out, stride),
+            _ => product_tile::<S, 1>(simd, rows, panel, out, stride),
+        };
+    }
+}
+
+#[inline(always)]
+fn product_tile<S: Simd, const ROWS: usize>(
+    simd: S,
+    rows: &[f64],
+    panel: &[[Lane; 2]],
+    out: &mut [f64],
+    stride: usize,
+) -> usize {
+    let rows: [&[f64]; ROWS] = from_fn(|i| &rows[i * padded(panel.len())..][..panel.len()]);
+    let mut sums = [[f64x8::splat(simd, 0.0); 2]; ROWS];
+    for (feature, [left, right]) in panel.iter().enumerate() {
+        for (sum, row) in sums.iter_mut().zip(rows) {
+            let value = f64x8::splat(simd, row[feature]);
+            sum[0] = load(simd, left).mul_add(value, sum[0]);
+            sum[1] = load(simd, right).mul_add(value, sum[1]);
+        }
+    }
+    for (i, [left, right]) in sums.into_iter().enumerate() {
+        left.store_slice(&mut out[i * stride..][..LANE]);
+        right.store_slice(&mut out[i * stride + LANE..][..LANE]);
+    }
+    ROWS
+}
+
+#[inline(always)]
+fn project<S: Simd>(simd: S, mut triangle: &[Lane], input: &[Lane], out: &mut [Lane]) -> f64 {
+    let mut energy = 0.0;
+    for width in 1..=input.len() {
+        let mut rows: [&[Lane]; LANE] = [&[]; LANE];
+        for row in &mut rows {
+            (*row, triangle) = triangle.split_at(width);
+        }
+        let mut sums = [f64x8::splat(simd, 0.0); LANE];
+        for (at, input) in input[..width].iter().enumerate() {
+            for i in 0..LANE {
+                sums[i] = load(simd, &rows[i][at]).mul_add(load(simd, input), sums[i]);
+            }
+        }
+        for sum in &mut sums {
+            let total = sum.reduce_sum();
+            energy += total * total;
+            *sum = f64x8::splat(simd, total);
+        }
+        out[width - 1] = [0.0; LANE];
+        for (at, out) in out[..width].iter_mut().enumerate() {
+            let mut total = load(simd, out);
+            for i in 0..LANE {
+                total = load(simd, &rows[i][at]).mul_add(sums[i], total);
+            }
+            total.store_array(out);
+        }
+    }
+    energy
+}
