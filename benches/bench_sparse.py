@@ -144,7 +144,7 @@ def greedy_row(solver, threads):
         lambda: wm.sparse_encode(*data(), solver, n_nonzero=n_nonzero).coef,
         {"SPAMS's OMP": lambda: spams_omp(*data(), 20, threads)},
         0.33,
-        similar_fit(data, 0.1),
+        similar_fit(data, 0.3 if solver == "romp" else 0.02),  # ROMP recovers few of these
     )
 
 

@@ -170,7 +170,7 @@ def _atoms(name: str, values: object) -> NDArray[np.float64]:
     atoms = _floats(name, values)
     if atoms.ndim != 2:
         raise ValueError(f"{name} must have shape (n_atoms, n_features), not {atoms.shape}")
-    return _finite(name, "atom", atoms)
+    return atoms
 
 
 def _signals(values: object, atoms: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -184,10 +184,13 @@ def _signals(values: object, atoms: NDArray[np.float64]) -> NDArray[np.float64]:
             f"X has {given.shape[-1]} features and the atoms have {atoms.shape[1]}; signals and "
             f"atoms are both rows, and their shapes are {given.shape} and {atoms.shape}"
         )
-    return _finite("X", "signal", given.reshape(-1, atoms.shape[1]))
+    return given.reshape(-1, atoms.shape[1])
 
 
 def _floats(name: str, values: Any) -> NDArray[np.float64]:
+    """The values as the core takes them. It refuses NaN, which masked entries become."""
+    if type(values) is np.ndarray and values.dtype == float and values.size and values.flags.carray:
+        return values
     try:
         array = values.toarray() if issparse(values) else np.asarray(values)
     except ValueError as error:
@@ -202,12 +205,3 @@ def _floats(name: str, values: Any) -> NDArray[np.float64]:
         raise ValueError(f"{name} is empty: its shape is {array.shape}")
     floats: NDArray[np.float64] = np.require(array, np.float64, ["C", "A"])
     return np.where(values.mask, np.nan, floats) if np.ma.is_masked(values) else floats
-
-
-def _finite(name: str, row: str, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    finite = np.isfinite(rows)
-    if not finite.all():
-        index, feature = divmod(int(finite.argmin()), rows.shape[1])
-        what = "NaN or a masked entry" if np.isnan(rows[index, feature]) else "infinity"
-        raise ValueError(f"{name} holds {what} in {row} {index}, at feature {feature}")
-    return rows

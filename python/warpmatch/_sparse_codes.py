@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +19,7 @@ from warpmatch._sparse_settings import Settings
 _REASONS = np.array(["rtol", "n_nonzero", "stalled", "max_iter"])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class SparseTrace:
     """One signal's iterations. Each array has shape `(n_iter,)`.
 
@@ -43,7 +46,7 @@ class SparseTrace:
     residual_norm: NDArray[np.float64]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class SparseCodes:
     """The codes of a batch of signals. One signal counts as a batch of one.
 
@@ -82,16 +85,20 @@ class SparseCodes:
 def encode(
     prepared: _core.SparseDictionary, signals: NDArray[np.float64], settings: Settings, run: Run
 ) -> SparseCodes:
-    codes, steps = prepared.encode(signals, settings, run)
-    values, atoms, sizes, residual_norm, n_iter, reasons = codes
-    # Much of scikit-learn takes only 32-bit indices.
-    index_type = np.int32 if max(len(values), prepared.n_atoms) < 2**31 else np.int64
-    starts = np.zeros(len(sizes) + 1, index_type)
-    sizes.cumsum(out=starts[1:])
-    shape = (len(sizes), prepared.n_atoms)
-    coef = csr_array((values, atoms.astype(index_type), starts), shape=shape)
+    arrays, (residual_norm, n_iter, reasons), steps = prepared.encode(signals, settings, run)
+    # SciPy's constructor checks its input for longer than one signal takes to code.
+    coef = csr_array.__new__(csr_array)
+    vars(coef).update(_empty_csr(len(signals), prepared.n_atoms))
+    coef.data, coef.indices, coef.indptr = arrays
     trace = None
-    if settings.trace:
-        size, sparsity, residual = (np.split(column, n_iter.cumsum()[:-1]) for column in steps)
-        trace = list(map(SparseTrace, size, sparsity, residual))
-    return SparseCodes(coef, residual_norm, n_iter, _REASONS[reasons], trace)
+    if steps is not None:
+        bounds = pairwise([0, *n_iter.cumsum()])
+        size, sparsity, residual = steps
+        trace = [SparseTrace(size[a:b], sparsity[a:b], residual[a:b]) for a, b in bounds]
+    return SparseCodes(coef, residual_norm, n_iter, _REASONS.take(reasons), trace)
+
+
+@lru_cache(maxsize=16)
+def _empty_csr(*shape: int) -> dict[str, Any]:
+    """The attributes of a CSR array of this shape, less its arrays."""
+    return {**vars(csr_array(shape)), "data": None, "indices": None, "indptr": None}

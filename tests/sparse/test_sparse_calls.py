@@ -47,14 +47,15 @@ def test_any_real_array_gives_the_result_of_its_float64_copy(convert):
     coef = wm.sparse_encode(convert(X), convert(atoms)).coef
     assert_array_equal(coef.toarray(), wm.sparse_encode(X, atoms).coef.toarray())
     assert coef.indices.dtype == np.int32
+    coef.check_format()
 
 
 @pytest.mark.parametrize(
     ("X", "atoms", "error", "message"),
     [
-        ([[1, 2, 3], [1, 2, np.nan]], EYE, ValueError, "X holds NaN.* signal 1, at feature 2"),
-        ([1, 2], [[1, 0], [-np.inf, 0]], ValueError, "dictionary holds infinity in atom 1"),
-        (np.ma.masked_equal([1, 2, 3], 2), EYE, ValueError, "masked entry in signal 0"),
+        ([[1, 2, 3], [1, 2, np.nan]], EYE, ValueError, "X's signal 1 holds NaN.* feature 2"),
+        ([1, 2], [[1, 0], [-np.inf, 0]], ValueError, "dictionary's atom 1 holds .*infinity"),
+        (np.ma.masked_equal([1, 2, 3], 2), EYE, ValueError, "masked entry, at feature 1"),
         ([], EYE, ValueError, "X is empty"),
         ([1, 2, 3], np.empty((0, 3)), ValueError, "dictionary is empty"),
         ([1, 2], EYE, ValueError, "X has 2 features and the atoms have 3"),

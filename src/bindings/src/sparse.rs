@@ -1,18 +1,17 @@
 //! Sparse coding. `warpmatch._sparse` checks the arguments and shapes the results.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
-use warpmatch_sparse::{Classes, Dictionary, Error, GramPolicy, Settings, Solver};
+use warpmatch_runtime::reserve;
+use warpmatch_sparse::{Classes, Codes, Dictionary, Error, GramPolicy, Settings, Solver};
 
 use crate::door::{LONG, Raise, Run, enter};
 
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
-type Counts<'py> = Bound<'py, PyArray1<isize>>;
-/// Coefficients, their atoms, and each code's size, residual norm, iterations and stop reason.
-type Codes<'py> = (Floats<'py>, Counts<'py>, Counts<'py>, Floats<'py>, Counts<'py>, Counts<'py>);
-/// Each iteration's support size, sparsity and residual norm.
-type Trace<'py> = (Counts<'py>, Counts<'py>, Floats<'py>);
+type Array<'py> = Bound<'py, PyAny>;
+type Triple<'py> = (Array<'py>, Array<'py>, Array<'py>);
+/// The fields of a `warpmatch._sparse_settings.Settings`.
+type Fields<'py> = (String, Option<usize>, Option<f64>, Option<usize>, Bound<'py, PyAny>, bool);
 
 impl Raise for Error {
     fn raise(self) -> PyErr {
@@ -24,12 +23,11 @@ impl Raise for Error {
     }
 }
 
-/// Reads a `warpmatch._sparse_settings.Settings`.
 fn read_settings(settings: &Bound<'_, PyAny>) -> PyResult<Settings> {
-    let options = settings.getattr("options")?;
+    let (solver, n_nonzero, rtol, max_iter, options, trace): Fields<'_> = settings.extract()?;
     let count = |name| options.get_item(name)?.extract::<usize>();
     let number = |name| options.get_item(name)?.extract::<f64>();
-    let solver = match settings.getattr("solver")?.extract::<String>()?.as_str() {
+    let solver = match solver.as_str() {
         "omp" => Solver::Omp,
         "gomp" => Solver::Gomp { per_step: count("per_step")? },
         "romp" => Solver::Romp,
@@ -42,13 +40,7 @@ fn read_settings(settings: &Bound<'_, PyAny>) -> PyResult<Settings> {
         "l1" => Solver::L1,
         name => return Err(PyValueError::new_err(format!("unknown solver {name:?}"))),
     };
-    Ok(Settings {
-        solver,
-        n_nonzero: settings.getattr("n_nonzero")?.extract()?,
-        rtol: settings.getattr("rtol")?.extract()?,
-        max_iter: settings.getattr("max_iter")?.extract()?,
-        trace: settings.getattr("trace")?.extract()?,
-    })
+    Ok(Settings { solver, n_nonzero, rtol, max_iter, trace })
 }
 
 fn rows<'a>(array: &'a PyReadonlyArray2<'_, f64>) -> PyResult<&'a [f64]> {
@@ -58,8 +50,30 @@ fn rows<'a>(array: &'a PyReadonlyArray2<'_, f64>) -> PyResult<&'a [f64]> {
     Ok(array.as_slice()?)
 }
 
-fn counts(py: Python<'_>, values: impl IntoIterator<Item = usize>) -> Counts<'_> {
-    values.into_iter().map(usize::cast_signed).collect::<Vec<_>>().into_pyarray(py)
+/// One array of `value(item)` for the items of every block.
+fn column<'a, 'py, B, I: 'a, T: Element>(
+    py: Python<'py>,
+    blocks: &'a [B],
+    items: impl Fn(&'a B) -> &'a Vec<I>,
+    value: impl Fn(&I) -> T,
+) -> PyResult<Array<'py>> {
+    let mut values = Vec::new();
+    reserve(&mut values, blocks.iter().map(|block| items(block).len()).sum()).map_err(Raise::raise)?;
+    blocks.iter().for_each(|block| values.extend(items(block).iter().map(&value)));
+    Ok(values.into_pyarray(py).into_any())
+}
+
+/// The `data`, `indices` and `indptr` of a CSR array.
+fn compressed_rows<'py, T: Element>(py: Python<'py>, blocks: &[Codes], index: impl Fn(usize) -> T) -> PyResult<Triple<'py>> {
+    let ends = blocks.iter().flat_map(|block| &block.summaries).scan(0, |end, code| {
+        *end += code.terms;
+        Some(*end)
+    });
+    Ok((
+        column(py, blocks, |block| &block.terms, |&(_, coefficient)| coefficient)?,
+        column(py, blocks, |block| &block.terms, |&(atom, _)| index(atom))?,
+        [0].into_iter().chain(ends).map(&index).collect::<Vec<_>>().into_pyarray(py).into_any(),
+    ))
 }
 
 #[pyclass(frozen, module = "warpmatch._core")]
@@ -97,29 +111,37 @@ impl SparseDictionary {
         self.0.has_gram()
     }
 
-    fn encode<'py>(
+    /// The coefficients; each signal's residual norm, iterations and stop reason; and each traced
+/// iteration's support size, sparsity and residual norm.
+fn encode<'py>(
         &self,
         py: Python<'py>,
         signals: PyReadonlyArray2<'_, f64>,
         #[pyo3(from_py_with = read_settings)] settings: Settings,
         run: Run,
-    ) -> PyResult<(Codes<'py>, Trace<'py>)> {
+    ) -> PyResult<(Triple<'py>, Triple<'py>, Option<Triple<'py>>)> {
         let signals = rows(&signals)?;
-        let codes = enter(py, Some(run), LONG, |job| self.0.encode(signals, &settings, job))?;
+        let blocks = enter(py, Some(run), LONG, |job| self.0.encode(signals, &settings, job))?;
+        // Much of scikit-learn takes only 32-bit indices.
+        let terms: usize = blocks.iter().map(|block| block.terms.len()).sum();
+        let coefficients = match i32::try_from(terms.max(self.0.atoms())) {
+            Ok(_) => compressed_rows(py, &blocks, |index| index as i32)?,
+            Err(_) => compressed_rows(py, &blocks, |index| index as i64)?,
+        };
+        let summaries = (
+            column(py, &blocks, |block| &block.summaries, |code| code.residual_norm)?,
+            column(py, &blocks, |block| &block.summaries, |code| code.iterations as isize)?,
+            column(py, &blocks, |block| &block.summaries, |code| code.reason as isize)?,
+        );
+        if !settings.trace {
+            return Ok((coefficients, summaries, None));
+        }
         let trace = (
-            counts(py, codes.trace.iter().map(|step| step.support_size)),
-            counts(py, codes.trace.iter().map(|step| step.sparsity)),
-            PyArray1::from_iter(py, codes.trace.iter().map(|step| step.residual_norm)),
+            column(py, &blocks, |block| &block.trace, |step| step.support_size as isize)?,
+            column(py, &blocks, |block| &block.trace, |step| step.sparsity as isize)?,
+            column(py, &blocks, |block| &block.trace, |step| step.residual_norm)?,
         );
-        let codes = (
-            codes.coefficients.into_pyarray(py),
-            counts(py, codes.atoms),
-            counts(py, codes.sizes),
-            codes.residual_norms.into_pyarray(py),
-            counts(py, codes.iterations),
-            counts(py, codes.reasons.into_iter().map(|reason| reason as usize)),
-        );
-        Ok((codes, trace))
+        Ok((coefficients, summaries, Some(trace)))
     }
 
     /// The residual of each signal under each class, flat, and each signal's concentration index.
@@ -131,13 +153,13 @@ impl SparseDictionary {
         n_classes: usize,
         #[pyo3(from_py_with = read_settings)] settings: Settings,
         run: Run,
-    ) -> PyResult<(Floats<'py>, Floats<'py>)> {
+    ) -> PyResult<(Array<'py>, Array<'py>)> {
         let signals = rows(&signals)?;
         let classes = Classes { of_atom: labels.as_slice()?, count: n_classes };
         let evidence = enter(py, Some(run), LONG, |job| {
             self.0.weigh_classes(signals, &classes, &settings, job)
         })?;
-        Ok((evidence.residuals.into_pyarray(py), evidence.concentrations.into_pyarray(py)))
+        Ok((column(py, &evidence, |block| &block.residuals, f64::clone)?, column(py, &evidence, |block| &block.concentrations, f64::clone)?))
     }
 }
 

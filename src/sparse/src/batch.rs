@@ -11,6 +11,7 @@ use crate::pursuit::{Pursuit, Reason};
 use crate::scale::Scale;
 use crate::{Dictionary, Error, Settings};
 
+const SIGNAL: &str = "X's signal";
 const MOST_IN_A_BLOCK: usize = 48;
 /// The most correlations that a thread holds, unless one signal has more.
 const MOST_CORRELATIONS: usize = 1 << 21;
@@ -47,7 +48,15 @@ impl<'a> Batch<'a> {
         if !signals.len().is_multiple_of(dictionary.features()) {
             return Err(Error::Shape("the signals must have as many features as the atoms"));
         }
-        Ok(Self { dictionary, signals, settings, job })
+        // `load` checks its own copies too. This fails before any work, and names the first fault.
+let mut pulse = job.pulse();
+for (index, signal) in signals.chunks(dictionary.features()).enumerate() {
+    pulse.beat(signal.len() as u64)?;
+    if !signal.iter().fold(true, |finite, value| finite & value.is_finite()) {
+        return Err(Error::not_finite(SIGNAL, index, signal));
+    }
+}
+Ok(Self { dictionary, signals, settings, job })
     }
 
     pub fn len(&self) -> usize {
@@ -127,9 +136,10 @@ impl<'a> Batch<'a> {
         let signals = &mut signals[..block.len() * depth];
         scales.clear();
         for (index, copy) in block.zip(signals.chunks_mut(depth)) {
-            copy[..features].copy_from_slice(&self.signals[index * features..][..features]);
-            let not_finite = Error::NotFinite { what: "signal", index };
-            scales.push(Scale::normalize(fit.kernels, copy).ok_or(not_finite)?);
+            let signal = &self.signals[index * features..][..features];
+copy[..features].copy_from_slice(signal);
+let not_finite = || Error::not_finite(SIGNAL, index, signal);
+            scales.push(Scale::normalize(fit.kernels, copy).ok_or_else(not_finite)?);
         }
         Ok(self.dictionary.correlate(fit.kernels, signals, correlations, &mut fit.pulse)?)
     }

@@ -3,7 +3,7 @@
 use warpmatch_runtime::{Job, require_memory, reserve};
 
 use crate::batch::{Batch, Solved};
-use crate::codes::join;
+
 use crate::pursuit::Code;
 use crate::{Dictionary, Error, Settings};
 
@@ -33,23 +33,21 @@ struct Part {
 }
 
 impl Dictionary {
-    pub fn weigh_classes(
+    /// Weighs each row of `signals`. The evidence comes in order, a block of signals at a time.
+pub fn weigh_classes(
         &self,
         signals: &[f64],
         classes: &Classes<'_>,
         settings: &Settings,
         job: &Job<'_>,
-    ) -> Result<Evidence, Error> {
+    ) -> Result<Vec<Evidence>, Error> {
         if classes.of_atom.len() != self.given_atoms() {
             return Err(Error::Shape("there must be one class for each atom"));
         }
         let batch = Batch::new(self, signals, settings, job)?;
         require_memory(16 * batch.len() as u128 * classes.count as u128)?;
         let parts = batch.solve(|part: &mut Part, solved| part.push(classes, &solved))?;
-        Ok(Evidence {
-            residuals: join(&parts, |part| &part.evidence.residuals)?,
-            concentrations: join(&parts, |part| &part.evidence.concentrations)?,
-        })
+        Ok(parts.into_iter().map(|part| part.evidence).collect())
     }
 }
 
@@ -60,6 +58,7 @@ impl Part {
         let given = atoms.partition_point(|&atom| atom < dictionary.given_atoms());
         self.cleaned.clear();
         self.cleaned.extend(fit.signal());
+self.residual.resize(self.cleaned.len(), 0.0);
         for (atom, weight) in atoms[given..].iter().zip(&weights[given..]) {
             self.cleaned[atom - dictionary.given_atoms()] -= weight;
         }
@@ -75,8 +74,7 @@ impl Part {
         for terms in self.terms.chunk_by(|a, b| a.0 == b.0) {
             self.weights.clear();
             self.weights.extend(terms.iter().map(|&(_, at)| weights[at]));
-            self.residual.clone_from(&self.cleaned);
-            kernels.subtract(&mut self.residual, &self.weights, |term| {
+            kernels.subtract(&mut self.residual, Some(&self.cleaned), &self.weights, |term| {
                 dictionary.atom(atoms[terms[term].1])
             });
             let slot = residuals[start..].get_mut(terms[0].0);

@@ -1,6 +1,6 @@
 //! The codes of a batch, in the caller's scale.
 
-use warpmatch_runtime::{Job, Stop, reserve};
+use warpmatch_runtime::{Job, reserve};
 
 use crate::batch::{Batch, Solved};
 use crate::scale::Scale;
@@ -9,35 +9,25 @@ use crate::{Dictionary, Error, Iteration, Reason, Settings};
 #[derive(Default)]
 pub struct Codes {
     /// The atoms and coefficients of every code, one code after another.
-    pub atoms: Vec<usize>,
-    pub coefficients: Vec<f64>,
-    /// The number of atoms in each code.
-    pub sizes: Vec<usize>,
-    pub residual_norms: Vec<f64>,
-    pub iterations: Vec<usize>,
-    pub reasons: Vec<Reason>,
+    pub terms: Vec<(usize, f64)>,
+    /// One for each signal.
+    pub summaries: Vec<Summary>,
     /// The iterations of every signal, one signal after another, if they were asked for.
     pub trace: Vec<Iteration>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Summary {
+    pub terms: usize,
+    pub residual_norm: f64,
+    pub iterations: usize,
+    pub reason: Reason,
+}
+
 impl Dictionary {
-    /// Codes each row of `signals`.
-    pub fn encode(
-        &self,
-        signals: &[f64],
-        settings: &Settings,
-        job: &Job<'_>,
-    ) -> Result<Codes, Error> {
-        let parts = Batch::new(self, signals, settings, job)?.solve(Codes::push)?;
-        Ok(Codes {
-            atoms: join(&parts, |part| &part.atoms)?,
-            coefficients: join(&parts, |part| &part.coefficients)?,
-            sizes: join(&parts, |part| &part.sizes)?,
-            residual_norms: join(&parts, |part| &part.residual_norms)?,
-            iterations: join(&parts, |part| &part.iterations)?,
-            reasons: join(&parts, |part| &part.reasons)?,
-            trace: join(&parts, |part| &part.trace)?,
-        })
+    /// Codes each row of `signals`. The codes come in order, a block of signals at a time.
+    pub fn encode(&self, signals: &[f64], settings: &Settings, job: &Job<'_>) -> Result<Vec<Codes>, Error> {
+        Batch::new(self, signals, settings, job)?.solve(Codes::push)
     }
 }
 
@@ -49,34 +39,24 @@ impl Codes {
                 .filter(|value| value.is_finite())
                 .ok_or(Error::OutOfRange(index))
         };
-        reserve(&mut self.atoms, code.atoms.len())?;
-        reserve(&mut self.coefficients, code.atoms.len())?;
+        reserve(&mut self.terms, code.atoms.len())?;
         reserve(&mut self.trace, pursuit.trace.len())?;
-        self.atoms.extend(&code.atoms);
         for (&atom, &weight) in code.atoms.iter().zip(&code.weights) {
             match restore(weight, pursuit.fit.dictionary.scale(atom))? {
                 0.0 => return Err(Error::OutOfRange(index)),
-                coefficient => self.coefficients.push(coefficient),
+                coefficient => self.terms.push((atom, coefficient)),
             }
         }
         for step in &pursuit.trace {
-            self.trace.push(Iteration {
-                residual_norm: restore(step.residual_norm, Scale::ONE)?,
-                ..*step
-            });
+            let residual_norm = restore(step.residual_norm, Scale::ONE)?;
+            self.trace.push(Iteration { residual_norm, ..*step });
         }
-        self.sizes.push(code.atoms.len());
-        self.residual_norms.push(restore(code.residual_norm, Scale::ONE)?);
-        self.iterations.push(pursuit.iterations);
-        self.reasons.push(reason);
+        self.summaries.push(Summary {
+            terms: code.atoms.len(),
+            residual_norm: restore(code.residual_norm, Scale::ONE)?,
+            iterations: pursuit.iterations,
+            reason,
+        });
         Ok(())
     }
-}
-
-/// One field of every part, end to end.
-pub(crate) fn join<P, T: Copy>(parts: &[P], field: impl Fn(&P) -> &Vec<T>) -> Result<Vec<T>, Stop> {
-    let mut whole = Vec::new();
-    reserve(&mut whole, parts.iter().map(|part| field(part).len()).sum())?;
-    parts.iter().for_each(|part| whole.extend_from_slice(field(part)));
-    Ok(whole)
 }

@@ -43,8 +43,8 @@ impl Dictionary {
         for (index, (atom, row)) in atoms.chunks(features).zip(rows.chunks_mut(depth)).enumerate() {
             pulse.beat(8 * features as u64)?;
             row[..features].copy_from_slice(atom);
-            let not_finite = Error::NotFinite { what: "atom", index };
-            scales.push(Scale::normalize(kernels, row).ok_or(not_finite)?);
+            let not_finite = || Error::not_finite("the dictionary's atom", index, atom);
+            scales.push(Scale::normalize(kernels, row).ok_or_else(not_finite)?);
             let panel = &mut panels[index / PANEL * PANEL * features..][..PANEL * features];
             for (slots, &value) in panel.chunks_exact_mut(PANEL).zip(&*row) {
                 slots[index % PANEL] = value;

@@ -148,8 +148,7 @@ impl<'a> Fit<'a> {
             self.known = Residual::Unknown;
         } else if !self.is_stable() {
             // Products cannot tell a dependent atom from one that is nearly so. Its remainder can.
-            self.spare.copy_from_slice(dictionary.atom(atom));
-            kernels.subtract(&mut self.spare, self.cholesky.solved(), |at| {
+            kernels.subtract(&mut self.spare, Some(dictionary.atom(atom)), self.cholesky.solved(), |at| {
                 dictionary.atom(self.support[at])
             });
             if kernels.norm(&self.spare) > DEPENDENT {
@@ -217,8 +216,7 @@ impl<'a> Fit<'a> {
             return;
         }
         let atom = |at: usize| self.dictionary.atom(self.support[at]);
-        self.residual.copy_from_slice(&self.signal);
-        self.kernels.subtract(&mut self.residual, self.cholesky.solution(), atom);
+        self.kernels.subtract(&mut self.residual, Some(&self.signal), self.cholesky.solution(), atom);
         (self.residual_norm, self.known) = (self.kernels.norm(&self.residual), Residual::Computed);
     }
 
@@ -233,15 +231,14 @@ impl<'a> Fit<'a> {
             let products = (0..self.support.len()).map(|at| kernels.dot(atom(at), &self.residual));
             self.cholesky.solve(products);
             self.cholesky.correct();
-            kernels.subtract(&mut self.residual, self.cholesky.solved(), atom);
+            kernels.subtract(&mut self.residual, None, self.cholesky.solved(), atom);
         }
         (self.residual_norm, self.known) = (kernels.norm(&self.residual), Residual::Refined);
     }
 
     /// The norm of what any code leaves of the signal.
     pub fn residual_norm_of(&mut self, atoms: &[usize], weights: &[f64]) -> f64 {
-        self.spare.copy_from_slice(&self.signal);
-        self.kernels.subtract(&mut self.spare, weights, |at| self.dictionary.atom(atoms[at]));
+        self.kernels.subtract(&mut self.spare, Some(&self.signal), weights, |at| self.dictionary.atom(atoms[at]));
         self.kernels.norm(&self.spare)
     }
 
@@ -249,31 +246,40 @@ impl<'a> Fit<'a> {
     pub fn correlate(&mut self, out: &mut [f64]) -> Result<f64, Stop> {
         if !self.is_stable() {
             let (support, weights) = (&self.support, self.cholesky.solution());
-            if let Some(gram) = self.gram {
+            let peak = if let Some(gram) = self.gram {
                 self.pulse.beat((support.len() * out.len()) as u64)?;
-                out.copy_from_slice(&self.signal_correlations);
-                self.kernels.subtract(out, weights, |at| gram.row(support[at]));
+                let from = Some(&*self.signal_correlations);
+                self.kernels.subtract(out, from, weights, |at| gram.row(support[at]))
             } else if support.is_empty() {
                 out.copy_from_slice(&self.signal_correlations);
+                self.kernels.peak(out)
             } else {
                 self.passes += 1;
                 self.compute_residual();
-                self.dictionary.correlate(self.kernels, &self.residual, out, &mut self.pulse)?;
-            }
-            let peak = self.peak_off_support(out);
+                self.correlate_residual(out)?
+            };
+            let peak = self.clear_support(out, peak);
             if peak > FAINT {
                 return Ok(peak);
             }
         }
         self.refine();
-        self.dictionary.correlate(self.kernels, &self.residual, out, &mut self.pulse)?;
-        Ok(self.peak_off_support(out))
+        let peak = self.correlate_residual(out)?;
+        Ok(self.clear_support(out, peak))
     }
 
-    /// Zeroes the correlations of the support, and returns the peak of the others.
-    pub fn peak_off_support(&self, correlations: &mut [f64]) -> f64 {
-        self.support.iter().for_each(|&atom| correlations[atom] = 0.0);
-        self.kernels.peak(correlations)
+    fn correlate_residual(&mut self, out: &mut [f64]) -> Result<f64, Stop> {
+        self.dictionary.correlate(self.kernels, &self.residual, out, &mut self.pulse)?;
+        Ok(self.kernels.peak(out))
+    }
+
+    /// Zeroes the support's correlations, which are rounding error, and returns the peak after.
+    pub fn clear_support(&self, correlations: &mut [f64], peak: f64) -> f64 {
+        let mut held_peak = false;
+        for &atom in &self.support {
+            held_peak |= std::mem::take(&mut correlations[atom]).abs() >= peak;
+        }
+        if held_peak { self.kernels.peak(correlations) } else { peak }
     }
 
     /// Writes the correlations of what any weights on the support leave of the signal.
@@ -312,14 +318,13 @@ impl<'a> Fit<'a> {
     fn correlate_less(&mut self, weights: &[f64], out: &mut [f64]) -> Result<(), Stop> {
         let support = &self.support;
         if let Some(gram) = self.gram {
-            self.kernels.subtract(out, weights, |at| gram.row(support[at]));
-            return self.pulse.beat((support.len() * out.len()) as u64);
+            self.kernels.subtract(out, None, weights, |at| gram.row(support[at])); return self.pulse.beat((support.len() * out.len()) as u64);
         }
         if support.is_empty() {
             return Ok(());
         }
         self.passes += 1;
-        self.kernels.subtract(&mut self.spare, weights, |at| self.dictionary.atom(support[at]));
+        self.kernels.subtract(&mut self.spare, None, weights, |at| self.dictionary.atom(support[at]));
         self.dictionary.correlate(self.kernels, &self.spare, out, &mut self.pulse)
     }
 }

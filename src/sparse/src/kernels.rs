@@ -52,27 +52,36 @@ impl Kernels {
         self.dot(values, values).sqrt()
     }
 
-    /// `out -= sum(weights[i] * row(i))`, several rows to a pass over `out`.
-    pub fn subtract<'a>(self, out: &mut [f64], weights: &[f64], row: impl Fn(usize) -> &'a [f64]) {
+    /// `out = from - sum(weights[i] * row(i))`, where no `from` means `out` itself. Returns the
+    /// peak of the result. Several rows go to each pass over `out`.
+    pub fn subtract<'a>(
+        self,
+        out: &mut [f64],
+        mut from: Option<&[f64]>,
+        weights: &[f64],
+        row: impl Fn(usize) -> &'a [f64],
+    ) -> f64 {
         dispatch!(self.0, simd => {
-            let groups = weights.len() / 8;
+            let (groups, mut peak) = (weights.len() / 8, f64x8::splat(simd, 0.0));
             for group in 0..groups {
                 // A support grows by one between calls. Turning round each time starts on the
                 // rows that the last call left in the cache.
                 let group = if weights.len() % 2 == 1 { groups - 1 - group } else { group };
-                subtract_rows::<_, 8>(simd, out, weights, &row, group * 8);
+                peak = subtract_rows::<_, 8>(simd, out, from.take(), weights, &row, group * 8);
             }
             let mut first = groups * 8;
             if weights.len() - first >= 4 {
-                subtract_rows::<_, 4>(simd, out, weights, &row, first);
+                peak = subtract_rows::<_, 4>(simd, out, from.take(), weights, &row, first);
                 first += 4;
             }
             match weights.len() - first {
-                3 => subtract_rows::<_, 3>(simd, out, weights, &row, first),
-                2 => subtract_rows::<_, 2>(simd, out, weights, &row, first),
-                1 => subtract_rows::<_, 1>(simd, out, weights, &row, first),
-                _ => (),
+                0 if first > 0 => peak,
+                0 => subtract_rows::<_, 0>(simd, out, from, weights, &row, first),
+                1 => subtract_rows::<_, 1>(simd, out, from, weights, &row, first),
+                2 => subtract_rows::<_, 2>(simd, out, from, weights, &row, first),
+                _ => subtract_rows::<_, 3>(simd, out, from, weights, &row, first),
             }
+            .reduce_max()
         })
     }
 
@@ -100,14 +109,14 @@ impl Kernels {
         })
     }
 
-    /// The largest size among the values, of which there are whole panels.
+    /// The largest size among the values.
     pub fn peak(self, values: &[f64]) -> f64 {
         dispatch!(self.0, simd => {
-            let mut peaks = [f64x8::splat(simd, 0.0); 2];
-            for [a, b] in lanes(values).as_chunks().0 {
-                peaks = [peaks[0].max(load(simd, a).abs()), peaks[1].max(load(simd, b).abs())];
+            let mut peak = f64x8::splat(simd, 0.0);
+            for lane in lanes(values) {
+                peak = peak.max(load(simd, lane).abs());
             }
-            peaks[0].max(peaks[1]).reduce_max()
+            peak.reduce_max()
         })
     }
 
@@ -164,25 +173,21 @@ impl Kernels {
 #[inline(always)]
 fn subtract_rows<'a, S: Simd, const ROWS: usize>(
     simd: S,
-    out: &mut [f64],
-    weights: &[f64],
-    row: &impl Fn(usize) -> &'a [f64],
-    first: usize,
-) {
-    let out = lanes_mut(out);
+    out: &mut [f64], from: Option<&[f64]>, weights: &[f64], row: &impl Fn(usize) -> &'a [f64], first: usize, ) -> f64x8<S> { let out = lanes_mut(out);
+let from = from.map(|from| &lanes(from)[..out.len()]);
     let mut rows: [&[Lane]; ROWS] = [&[]; ROWS];
     let mut factors = [f64x8::splat(simd, 0.0); ROWS];
     for i in 0..ROWS {
         rows[i] = &lanes(row(first + i))[..out.len()];
         factors[i] = f64x8::splat(simd, -weights[first + i]);
     }
-    for at in 0..out.len() {
-        let mut sum = load(simd, &out[at]);
+    let mut peak = f64x8::splat(simd, 0.0);
+for at in 0..out.len() { let mut sum = load(simd, from.map_or(&out[at], |from| &from[at]));
         for i in 0..ROWS {
             sum = load(simd, &rows[i][at]).mul_add(factors[i], sum);
         }
-        sum.store_array(&mut out[at]);
-    }
+        sum.store_array(&mut out[at]); peak = peak.max(sum.abs()); }
+ peak
 }
 
 #[inline(always)]

@@ -19,7 +19,7 @@ mod scale;
 mod solvers;
 
 pub use classes::{Classes, Evidence};
-pub use codes::Codes;
+pub use codes::{Codes, Summary};
 pub use dictionary::Dictionary;
 pub use gram::GramPolicy;
 pub use pursuit::{Iteration, Reason};
@@ -30,10 +30,17 @@ use warpmatch_runtime::Stop;
 pub enum Error {
     #[error(transparent)]
     Stop(#[from] Stop),
-    #[error("{what} {index} holds NaN or infinity")]
-    NotFinite { what: &'static str, index: usize },
+    #[error("{what} {index} holds NaN, infinity or a masked entry, at feature {feature}")]
+NotFinite { what: &'static str, index: usize, feature: usize },
     #[error("the code of signal {0} is outside the range of float64; rescale it or the atoms")]
     OutOfRange(usize),
     #[error("{0}")]
     Shape(&'static str),
+}
+
+impl Error {
+    fn not_finite(what: &'static str, index: usize, values: &[f64]) -> Self {
+        let feature = values.iter().position(|value| !value.is_finite()).unwrap_or(0);
+        Self::NotFinite { what, index, feature }
+    }
 }
