@@ -49,14 +49,14 @@ impl<'a> Batch<'a> {
             return Err(Error::Shape("the signals must have as many features as the atoms"));
         }
         // `load` checks its own copies too. This fails before any work, and names the first fault.
-let mut pulse = job.pulse();
-for (index, signal) in signals.chunks(dictionary.features()).enumerate() {
-    pulse.beat(signal.len() as u64)?;
-    if !signal.iter().fold(true, |finite, value| finite & value.is_finite()) {
-        return Err(Error::not_finite(SIGNAL, index, signal));
-    }
-}
-Ok(Self { dictionary, signals, settings, job })
+        let mut pulse = job.pulse();
+        for (index, signal) in signals.chunks(dictionary.features()).enumerate() {
+            pulse.beat(signal.len() as u64)?;
+            if !signal.iter().fold(true, |finite, value| finite & value.is_finite()) {
+                return Err(Error::not_finite(SIGNAL, index, signal));
+            }
+        }
+        Ok(Self { dictionary, signals, settings, job })
     }
 
     pub fn len(&self) -> usize {
@@ -137,8 +137,8 @@ Ok(Self { dictionary, signals, settings, job })
         scales.clear();
         for (index, copy) in block.zip(signals.chunks_mut(depth)) {
             let signal = &self.signals[index * features..][..features];
-copy[..features].copy_from_slice(signal);
-let not_finite = || Error::not_finite(SIGNAL, index, signal);
+            copy[..features].copy_from_slice(signal);
+            let not_finite = || Error::not_finite(SIGNAL, index, signal);
             scales.push(Scale::normalize(fit.kernels, copy).ok_or_else(not_finite)?);
         }
         Ok(self.dictionary.correlate(fit.kernels, signals, correlations, &mut fit.pulse)?)

@@ -34,7 +34,7 @@ struct Part {
 
 impl Dictionary {
     /// Weighs each row of `signals`. The evidence comes in order, a block of signals at a time.
-pub fn weigh_classes(
+    pub fn weigh_classes(
         &self,
         signals: &[f64],
         classes: &Classes<'_>,
@@ -58,7 +58,7 @@ impl Part {
         let given = atoms.partition_point(|&atom| atom < dictionary.given_atoms());
         self.cleaned.clear();
         self.cleaned.extend(fit.signal());
-self.residual.resize(self.cleaned.len(), 0.0);
+        self.residual.resize(self.cleaned.len(), 0.0);
         for (atom, weight) in atoms[given..].iter().zip(&weights[given..]) {
             self.cleaned[atom - dictionary.given_atoms()] -= weight;
         }

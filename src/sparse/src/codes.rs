@@ -26,7 +26,12 @@ pub struct Summary {
 
 impl Dictionary {
     /// Codes each row of `signals`. The codes come in order, a block of signals at a time.
-    pub fn encode(&self, signals: &[f64], settings: &Settings, job: &Job<'_>) -> Result<Vec<Codes>, Error> {
+    pub fn encode(
+        &self,
+        signals: &[f64],
+        settings: &Settings,
+        job: &Job<'_>,
+    ) -> Result<Vec<Codes>, Error> {
         Batch::new(self, signals, settings, job)?.solve(Codes::push)
     }
 }

@@ -113,7 +113,21 @@ impl Dictionary {
         out: &mut [f64],
         pulse: &mut Pulse<'_>,
     ) -> Result<(), Stop> {
-        for (index, panel) in self.panels.chunks(PANEL * self.features).enumerate() {
+        self.correlate_from(0, kernels, signals, out, pulse)
+    }
+
+    /// The same, but it may leave out the atoms before `first`.
+    pub(crate) fn correlate_from(
+        &self,
+        first: usize,
+        kernels: Kernels,
+        signals: &[f64],
+        out: &mut [f64],
+        pulse: &mut Pulse<'_>,
+    ) -> Result<(), Stop> {
+        for (index, panel) in
+            self.panels.chunks(PANEL * self.features).enumerate().skip(first / PANEL)
+        {
             pulse.beat((PANEL * signals.len()) as u64)?;
             kernels.product(signals, panel, &mut out[index * PANEL..], self.width());
         }

@@ -148,9 +148,12 @@ impl<'a> Fit<'a> {
             self.known = Residual::Unknown;
         } else if !self.is_stable() {
             // Products cannot tell a dependent atom from one that is nearly so. Its remainder can.
-            kernels.subtract(&mut self.spare, Some(dictionary.atom(atom)), self.cholesky.solved(), |at| {
-                dictionary.atom(self.support[at])
-            });
+            kernels.subtract(
+                &mut self.spare,
+                Some(dictionary.atom(atom)),
+                self.cholesky.solved(),
+                |at| dictionary.atom(self.support[at]),
+            );
             if kernels.norm(&self.spare) > DEPENDENT {
                 return Err(Halt::IllConditioned);
             }
@@ -216,7 +219,12 @@ impl<'a> Fit<'a> {
             return;
         }
         let atom = |at: usize| self.dictionary.atom(self.support[at]);
-        self.kernels.subtract(&mut self.residual, Some(&self.signal), self.cholesky.solution(), atom);
+        self.kernels.subtract(
+            &mut self.residual,
+            Some(&self.signal),
+            self.cholesky.solution(),
+            atom,
+        );
         (self.residual_norm, self.known) = (self.kernels.norm(&self.residual), Residual::Computed);
     }
 
@@ -238,7 +246,9 @@ impl<'a> Fit<'a> {
 
     /// The norm of what any code leaves of the signal.
     pub fn residual_norm_of(&mut self, atoms: &[usize], weights: &[f64]) -> f64 {
-        self.kernels.subtract(&mut self.spare, Some(&self.signal), weights, |at| self.dictionary.atom(atoms[at]));
+        self.kernels.subtract(&mut self.spare, Some(&self.signal), weights, |at| {
+            self.dictionary.atom(atoms[at])
+        });
         self.kernels.norm(&self.spare)
     }
 
@@ -318,13 +328,15 @@ impl<'a> Fit<'a> {
     fn correlate_less(&mut self, weights: &[f64], out: &mut [f64]) -> Result<(), Stop> {
         let support = &self.support;
         if let Some(gram) = self.gram {
-            self.kernels.subtract(out, None, weights, |at| gram.row(support[at])); return self.pulse.beat((support.len() * out.len()) as u64);
+            self.kernels.subtract(out, None, weights, |at| gram.row(support[at]));
+            return self.pulse.beat((support.len() * out.len()) as u64);
         }
         if support.is_empty() {
             return Ok(());
         }
         self.passes += 1;
-        self.kernels.subtract(&mut self.spare, None, weights, |at| self.dictionary.atom(support[at]));
+        self.kernels
+            .subtract(&mut self.spare, None, weights, |at| self.dictionary.atom(support[at]));
         self.dictionary.correlate(self.kernels, &self.spare, out, &mut self.pulse)
     }
 }

@@ -3,8 +3,8 @@
 //! With them, correlating a residual reads one row for each atom of the support. Without, it takes
 //! a pass over the whole dictionary.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use warpmatch_runtime::{Aligned, Job, Stop, require_memory};
 
@@ -12,7 +12,7 @@ use crate::Dictionary;
 use crate::kernels::Kernels;
 
 /// Rows are allocated and computed this many at a time, so that both are shared and interruptible.
-const BAND: usize = 64;
+const BAND: usize = 48;
 /// A matrix of up to this many atoms takes 32 MiB and some milliseconds.
 const SMALL: usize = 2048;
 /// One of this many takes 2 GiB.
@@ -47,13 +47,39 @@ impl Gram {
             }
             let mut band = Aligned::default();
             band.reset(0.0, count * width)?;
-            dictionary.correlate(kernels, rows, &mut band, &mut job.pulse())?;
+            dictionary.correlate_from(index * BAND, kernels, rows, &mut band, &mut job.pulse())?;
             bands[index].get_or_init(|| band);
             Ok::<_, Stop>(())
         };
-        let effort = ((atoms * width) as u64).saturating_mul(depth as u64) / 4;
+        let effort = ((atoms * width) as u64).saturating_mul(depth as u64) / 8;
         job.for_each(bands.len(), effort, || Ok(Aligned::default()), fill)?;
-        Ok(Self { bands: bands.into_iter().filter_map(OnceLock::into_inner).collect(), width })
+        let mut gram =
+            Self { bands: bands.into_iter().filter_map(OnceLock::into_inner).collect(), width };
+        gram.mirror(job)?;
+        Ok(gram)
+    }
+
+    /// Fills each band's columns to the left of its diagonal block from the bands above it.
+    fn mirror(&mut self, job: &Job<'_>) -> Result<(), Stop> {
+        let (mut lefts, mut rights) = (Vec::new(), Vec::new());
+        for (index, band) in self.bands.iter_mut().enumerate() {
+            let halves = band.chunks_mut(self.width).map(|row| row.split_at_mut(index * BAND));
+            let (left, right): (Vec<_>, Vec<_>) = halves.unzip();
+            lefts.push(Mutex::new(left));
+            rights.push(right);
+        }
+        let fill = |(): &mut (), index: usize| {
+            let mut left = lefts[index].lock().unwrap_or_else(PoisonError::into_inner);
+            for (above, sources) in rights[..index].iter().enumerate() {
+                for (at, row) in left.iter_mut().enumerate() {
+                    for (slot, source) in row[above * BAND..].iter_mut().zip(sources) {
+                        *slot = source[(index - above) * BAND + at];
+                    }
+                }
+            }
+            Ok(())
+        };
+        job.for_each(lefts.len(), (self.width as u64).pow(2), || Ok(()), fill)
     }
 
     fn bytes(dictionary: &Dictionary) -> u128 {
@@ -111,10 +137,10 @@ impl GramCache {
         expected: u64,
         job: &Job<'_>,
     ) -> Result<(), Stop> {
-        // A pass waits on memory, so a row of the matrix takes about a fifth as long. Fresh pages
-        // for the row cost as much as a hundred more features.
+        // A pass waits on memory, so a row of the matrix takes about a tenth as long. Fresh pages
+        // for the row cost as much as two hundred more features.
         let (atoms, given) = (dictionary.atoms() as f64, dictionary.given_atoms() as f64);
-        let cost = atoms / 5.0 * (1.0 + 100.0 * atoms / (given * dictionary.features() as f64));
+        let cost = atoms / 10.0 * (1.0 + 200.0 * atoms / (given * dictionary.features() as f64));
         let pays = self.passes() as f64 + expected as f64 >= cost;
         let wanted = pays && self.is_undecided(dictionary);
         if !wanted || require_memory(2 * Gram::bytes(dictionary)).is_err() {

@@ -135,6 +135,13 @@ impl Kernels {
     pub fn find(self, values: &[f64], least: f64, found: &mut Vec<usize>) {
         dispatch!(self.0, simd => {
             for (run, values) in values.chunks(64).enumerate() {
+                let mut peak = f64x8::splat(simd, 0.0);
+                for lane in lanes(values) {
+                    peak = peak.max(load(simd, lane).abs());
+                }
+                if !peak.simd_ge(least).any_true() {
+                    continue;
+                }
                 let mut hits = 0;
                 for (at, lane) in lanes(values).iter().enumerate() {
                     hits |= load(simd, lane).abs().simd_ge(least).to_bitmask() << (at * LANE);
@@ -173,8 +180,14 @@ impl Kernels {
 #[inline(always)]
 fn subtract_rows<'a, S: Simd, const ROWS: usize>(
     simd: S,
-    out: &mut [f64], from: Option<&[f64]>, weights: &[f64], row: &impl Fn(usize) -> &'a [f64], first: usize, ) -> f64x8<S> { let out = lanes_mut(out);
-let from = from.map(|from| &lanes(from)[..out.len()]);
+    out: &mut [f64],
+    from: Option<&[f64]>,
+    weights: &[f64],
+    row: &impl Fn(usize) -> &'a [f64],
+    first: usize,
+) -> f64x8<S> {
+    let out = lanes_mut(out);
+    let from = from.map(|from| &lanes(from)[..out.len()]);
     let mut rows: [&[Lane]; ROWS] = [&[]; ROWS];
     let mut factors = [f64x8::splat(simd, 0.0); ROWS];
     for i in 0..ROWS {
@@ -182,51 +195,60 @@ let from = from.map(|from| &lanes(from)[..out.len()]);
         factors[i] = f64x8::splat(simd, -weights[first + i]);
     }
     let mut peak = f64x8::splat(simd, 0.0);
-for at in 0..out.len() { let mut sum = load(simd, from.map_or(&out[at], |from| &from[at]));
+    for at in 0..out.len() {
+        let mut sum = load(simd, from.map_or(&out[at], |from| &from[at]));
         for i in 0..ROWS {
             sum = load(simd, &rows[i][at]).mul_add(factors[i], sum);
         }
-        sum.store_array(&mut out[at]); peak = peak.max(sum.abs()); }
- peak
+        sum.store_array(&mut out[at]);
+        peak = peak.max(sum.abs());
+    }
+    peak
 }
 
 #[inline(always)]
 fn product<S: Simd>(simd: S, rows: &[f64], panel: &[f64], out: &mut [f64], stride: usize) {
-    let panel = lanes(panel).as_chunks().0;
+    let panel = panel.as_chunks().0;
     let len = padded(panel.len());
     let count = rows.len() / len;
     let mut done = 0;
     while done < count {
         let (rows, out) = (&rows[done * len..], &mut out[done * stride..]);
-        // The tallest tile whose sums stay in the registers.
+        // The tallest tile whose sums stay in the registers. A lone row takes the whole panel at
+        // once, to have enough sums under way.
         done += match count - done {
-            8.. if S::f64s::LEN == LANE => product_tile::<S, 8>(simd, rows, panel, out, stride),
-            3.. => product_tile::<S, 3>(simd, rows, panel, out, stride),
-            _ => product_tile::<S, 1>(simd, rows, panel, out, stride),
+            8.. if S::f64s::LEN == LANE => tile::<S, S::f64s, 8>(simd, rows, panel, out, stride),
+            6.. => tile::<S, S::f64s, 6>(simd, rows, panel, out, stride),
+            _ => tile::<S, f64x8<S>, 1>(simd, rows, panel, out, stride),
         };
     }
 }
 
+/// Multiplies the first `ROWS` rows by the panel, two vectors of atoms at a time.
 #[inline(always)]
-fn product_tile<S: Simd, const ROWS: usize>(
+fn tile<S: Simd, V: SimdFloat<S, Element = f64>, const ROWS: usize>(
     simd: S,
     rows: &[f64],
-    panel: &[[Lane; 2]],
+    panel: &[[f64; PANEL]],
     out: &mut [f64],
     stride: usize,
 ) -> usize {
     let rows: [&[f64]; ROWS] = from_fn(|i| &rows[i * padded(panel.len())..][..panel.len()]);
-    let mut sums = [[f64x8::splat(simd, 0.0); 2]; ROWS];
-    for (feature, [left, right]) in panel.iter().enumerate() {
-        for (sum, row) in sums.iter_mut().zip(rows) {
-            let value = f64x8::splat(simd, row[feature]);
-            sum[0] = load(simd, left).mul_add(value, sum[0]);
-            sum[1] = load(simd, right).mul_add(value, sum[1]);
+    for strip in 0..PANEL / (2 * V::LEN) {
+        let starts = [2 * strip * V::LEN, (2 * strip + 1) * V::LEN];
+        let mut sums = [[V::splat(simd, 0.0); 2]; ROWS];
+        for (feature, atoms) in panel.iter().enumerate() {
+            let left = V::from_slice(simd, &atoms[starts[0]..][..V::LEN]);
+            let right = V::from_slice(simd, &atoms[starts[1]..][..V::LEN]);
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                let value = V::splat(simd, row[feature]);
+                *sum = [left.mul_add(value, sum[0]), right.mul_add(value, sum[1])];
+            }
         }
-    }
-    for (i, [left, right]) in sums.into_iter().enumerate() {
-        left.store_slice(&mut out[i * stride..][..LANE]);
-        right.store_slice(&mut out[i * stride + LANE..][..LANE]);
+        for (i, [left, right]) in sums.into_iter().enumerate() {
+            left.store_slice(&mut out[i * stride + starts[0]..][..V::LEN]);
+            right.store_slice(&mut out[i * stride + starts[1]..][..V::LEN]);
+        }
     }
     ROWS
 }

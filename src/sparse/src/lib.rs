@@ -31,7 +31,7 @@ pub enum Error {
     #[error(transparent)]
     Stop(#[from] Stop),
     #[error("{what} {index} holds NaN, infinity or a masked entry, at feature {feature}")]
-NotFinite { what: &'static str, index: usize, feature: usize },
+    NotFinite { what: &'static str, index: usize, feature: usize },
     #[error("the code of signal {0} is outside the range of float64; rescale it or the atoms")]
     OutOfRange(usize),
     #[error("{0}")]

@@ -95,7 +95,12 @@ impl Segment {
         }
         // The correlations are continuous at the turn, which gives the new intercepts cheaply.
         let lines = [&self.slopes, &self.last_slopes];
-        let peak = fit.kernels.subtract(&mut self.intercepts, None, &[self.penalty, -self.penalty], |at| lines[at]);
+        let peak = fit.kernels.subtract(
+            &mut self.intercepts,
+            None,
+            &[self.penalty, -self.penalty],
+            |at| lines[at],
+        );
         self.noise = NOISE;
         if fit.clear_support(&mut self.intercepts, peak) < 10.0 * FAINT || fit.is_stable() {
             fit.correlate(&mut self.intercepts)?;
