@@ -58,13 +58,18 @@ fn column<'a, 'py, B, I: 'a, T: Element>(
     value: impl Fn(&I) -> T,
 ) -> PyResult<Array<'py>> {
     let mut values = Vec::new();
-    reserve(&mut values, blocks.iter().map(|block| items(block).len()).sum()).map_err(Raise::raise)?;
+    reserve(&mut values, blocks.iter().map(|block| items(block).len()).sum())
+        .map_err(Raise::raise)?;
     blocks.iter().for_each(|block| values.extend(items(block).iter().map(&value)));
     Ok(values.into_pyarray(py).into_any())
 }
 
 /// The `data`, `indices` and `indptr` of a CSR array.
-fn compressed_rows<'py, T: Element>(py: Python<'py>, blocks: &[Codes], index: impl Fn(usize) -> T) -> PyResult<Triple<'py>> {
+fn compressed_rows<'py, T: Element>(
+    py: Python<'py>,
+    blocks: &[Codes],
+    index: impl Fn(usize) -> T,
+) -> PyResult<Triple<'py>> {
     let ends = blocks.iter().flat_map(|block| &block.summaries).scan(0, |end, code| {
         *end += code.terms;
         Some(*end)
@@ -112,8 +117,8 @@ impl SparseDictionary {
     }
 
     /// The coefficients; each signal's residual norm, iterations and stop reason; and each traced
-/// iteration's support size, sparsity and residual norm.
-fn encode<'py>(
+    /// iteration's support size, sparsity and residual norm.
+    fn encode<'py>(
         &self,
         py: Python<'py>,
         signals: PyReadonlyArray2<'_, f64>,
@@ -159,7 +164,10 @@ fn encode<'py>(
         let evidence = enter(py, Some(run), LONG, |job| {
             self.0.weigh_classes(signals, &classes, &settings, job)
         })?;
-        Ok((column(py, &evidence, |block| &block.residuals, f64::clone)?, column(py, &evidence, |block| &block.concentrations, f64::clone)?))
+        Ok((
+            column(py, &evidence, |block| &block.residuals, f64::clone)?,
+            column(py, &evidence, |block| &block.concentrations, f64::clone)?,
+        ))
     }
 }
 
