@@ -1,13 +1,12 @@
 """Sparse coding: `sparse_encode` and `Dictionary`."""
 
-from numbers import Number
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse
 
 from warpmatch import _checks, _core
+from warpmatch._input import as_floats
 from warpmatch._run import Progress, Run
 from warpmatch._sparse_codes import SparseCodes, encode
 from warpmatch._sparse_settings import Solver, SolverOptions, check_settings
@@ -29,8 +28,8 @@ class Dictionary:
         Whether to keep the atoms' products with one another, which take `8 * n_atoms**2` bytes and
         make coding several times faster. By default they are computed at once for up to 2,048
         atoms, and for up to 16,384 when the work has come to repay it and memory allows.
-    n_jobs, timeout
-        The threads and the seconds allowed for preparing.
+    n_jobs, progress, timeout
+        As in `sparse_encode`, for the preparing.
 
     Examples
     --------
@@ -47,14 +46,17 @@ class Dictionary:
         occlusion: bool = False,
         gram: bool | None = None,
         n_jobs: int | None = None,
+        progress: Progress = None,
         timeout: float | None = None,
     ) -> None:
-        run = Run(n_jobs, None, timeout)
         self._occlusion = _checks.flag("occlusion", occlusion)
         self._gram = None if gram is None else _checks.flag("gram", gram)
         self._atoms = _atoms("atoms", atoms).copy()
         self._atoms.flags.writeable = False
-        self._prepared = _core.SparseDictionary(self._atoms, self._occlusion, self._gram, True, run)
+        with Run(n_jobs, progress, timeout) as run:
+            self._prepared = _core.SparseDictionary(
+                self._atoms, self._occlusion, self._gram, True, run
+            )
 
     @property
     def atoms(self) -> NDArray[np.float64]:
@@ -187,21 +189,8 @@ def _signals(values: object, atoms: NDArray[np.float64]) -> NDArray[np.float64]:
     return given.reshape(-1, atoms.shape[1])
 
 
-def _floats(name: str, values: Any) -> NDArray[np.float64]:
-    """The values as the core takes them. It refuses NaN, which masked entries become."""
-    if type(values) is np.ndarray and values.dtype == float and values.size and values.flags.carray:
-        return values
-    try:
-        array = values.toarray() if issparse(values) else np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"{name} must have rows of one length") from error
-    if array.dtype.kind == "O":
-        for value in array.flat:
-            if not isinstance(value, Number | np.bool_) or isinstance(value, complex):
-                raise TypeError(f"{name} must hold real numbers, not {value!r}")
-    elif array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
-    if array.size == 0:
-        raise ValueError(f"{name} is empty: its shape is {array.shape}")
-    floats: NDArray[np.float64] = np.require(array, np.float64, ["C", "A"])
-    return np.where(values.mask, np.nan, floats) if np.ma.is_masked(values) else floats
+def _floats(name: str, values: object) -> NDArray[np.float64]:
+    floats = as_floats(values, name)
+    if floats.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {floats.shape}")
+    return np.asarray(floats, order="C")

@@ -15,7 +15,7 @@ from warpmatch._sparse import Dictionary
 from warpmatch._sparse_codes import SparseCodes, encode
 from warpmatch._sparse_settings import Settings, Solver, check_settings
 
-# docs/solvers.md has the measurements behind these.
+# docs/solvers.md has the measurements behind this.
 _RTOL = 0.3
 
 
@@ -31,7 +31,8 @@ class SRC(ClassifierMixin, BaseEstimator):
     solver, n_nonzero, solver_options
         As in `sparse_encode`; `solver_options` is a dict, such as `{"beta": 0.5}`.
     rtol
-        The share of a sample that its code may leave unexplained. RTOLDOC
+        The share of a sample that its code may leave unexplained. The default is 0.3, with or
+        without `n_nonzero`.
     occlusion
         Let single features join the code, and leave their part out of the comparison. This
         resists corrupted pixels; it does not suit features after PCA.
@@ -56,8 +57,13 @@ class SRC(ClassifierMixin, BaseEstimator):
     >>> import warpmatch as wm
     >>> from sklearn.datasets import load_digits
     >>> X, y = load_digits(return_X_y=True)
-    >>> wm.SRC().fit(X[10:], y[10:]).predict(X[:5])
+    >>> model = wm.SRC().fit(X[10:], y[10:])
+    >>> model.predict(X[:5])
     array([0, 1, 2, 3, 4])
+    >>> model.residuals(X[:5]).shape, model.encode(X[:5]).coef.shape
+    ((5, 10), (5, 1787))
+    >>> model.concentration(X[:1]), model.confidence(X[:1]).round(1)
+    (array([1.]), array([0.8]))
     """
 
     def __init__(
@@ -175,6 +181,8 @@ class SRC(ClassifierMixin, BaseEstimator):
             return None
         if self.unknown_label is None:
             raise ValueError("reject_below needs an unknown_label to give the rejected samples")
+        if np.ndim(self.unknown_label) > 0:
+            raise TypeError(f"unknown_label must be a single label, not {self.unknown_label!r}")
         if self.unknown_label in classes.tolist():
             raise ValueError(f"unknown_label {self.unknown_label!r} is also one of the classes")
         return _checks.number("reject_below", self.reject_below, at_least=0, at_most=1)
@@ -188,10 +196,12 @@ def _confidence(
 
 
 def _common_type(classes: NDArray[Any], unknown_label: object) -> np.dtype[Any]:
-    """A type that holds both, without turning numbers into text."""
+    """A type that holds both, without turning numbers into text or rounding them."""
     types = classes.dtype, np.asarray(unknown_label).dtype
     kinds = {dtype.kind for dtype in types}
-    return np.result_type(*types) if kinds <= set("iuf") or len(kinds) == 1 else np.dtype(object)
+    if len(kinds) == 1 or (kinds <= set("iuf") and np.abs(classes).max() <= 2**53):
+        return np.result_type(*types)
+    return np.dtype(object)
 
 
 def _refuse_masked(X: ArrayLike) -> None:

@@ -34,7 +34,6 @@ def test_threads_change_no_bit_and_a_batch_only_rounding(solver):
         np.asfortranarray,
         pd.DataFrame,
         lambda a: pd.DataFrame(a).convert_dtypes(),
-        sparse.csr_array,
         np.ma.array,
         lambda a: a.astype(">f4"),
         lambda a: a.astype(np.int8),
@@ -55,17 +54,17 @@ def test_any_real_array_gives_the_result_of_its_float64_copy(convert):
     [
         ([[1, 2, 3], [1, 2, np.nan]], EYE, ValueError, "X's signal 1 holds NaN.* feature 2"),
         ([1, 2], [[1, 0], [-np.inf, 0]], ValueError, "dictionary's atom 1 holds .*infinity"),
-        (np.ma.masked_equal([1, 2, 3], 2), EYE, ValueError, "masked entry, at feature 1"),
+        (np.ma.masked_equal([1, 2, 3], 2), EYE, ValueError, "missing value, at feature 1"),
         ([], EYE, ValueError, "X is empty"),
         ([1, 2, 3], np.empty((0, 3)), ValueError, "dictionary is empty"),
         ([1, 2], EYE, ValueError, "X has 2 features and the atoms have 3"),
         (np.ones((2, 2, 3)), EYE, ValueError, "X must have shape"),
         (1.0, [[1.0]], ValueError, "X must have shape"),
         ([1, 2, 3], [1, 2, 3], ValueError, "dictionary must have shape"),
-        ([[1, 2, 3], [1]], EYE, ValueError, "X must have rows of one length"),
+        ([[1, 2, 3], [1]], EYE, ValueError, "X is ragged"),
         ([1j, 2, 3], EYE, TypeError, "X must hold real numbers"),
         (["1", "2", "3"], EYE, TypeError, "X must hold real numbers"),
-        ([1, None, 3], EYE, TypeError, "real numbers, not None"),
+        ([1, None, 3], EYE, ValueError, "signal 0 holds NaN"),
     ],
 )
 def test_a_bad_array_is_refused_by_name(X, atoms, error, message):
@@ -124,6 +123,14 @@ def test_the_gram_matrix_waits_until_it_pays_even_among_threads():
     assert wm.Dictionary(atoms[:2048]).has_gram
 
 
+def test_an_easy_first_signal_does_not_rule_out_the_gram_matrix():
+    X, atoms, _ = planted(64, 2100, 3, 400, noise=0.1)
+    X[0] = 0
+    dictionary = wm.Dictionary(atoms)
+    dictionary.encode(X)
+    assert dictionary.has_gram
+
+
 def test_a_hundred_thousand_atoms():
     X, atoms, truth = planted(96, 100_000, 3, 3)
     dictionary = wm.Dictionary(atoms)
@@ -177,7 +184,9 @@ def test_a_timeout_stops_the_gram_matrix_and_spoils_nothing():
 def test_progress_counts_signals():
     seen = []
     wm.sparse_encode(np.ones((7, 3)), EYE, progress=lambda *counts: seen.append(counts))
-    assert seen[-1] == (7, 7)
+    assert seen == [(7, 7)]
+    wm.Dictionary(EYE, progress=lambda *counts: seen.append(counts))
+    assert seen[-1] == (3, 3)
 
 
 def test_sparse_coding_does_not_load_scikit_learn():

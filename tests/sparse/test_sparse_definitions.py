@@ -103,9 +103,7 @@ def test_planted_signals_are_recovered(solver, sparsity, rate, romp_rate):
     coef = wm.sparse_encode(X, atoms, solver, n_nonzero=sparsity_for(solver, sparsity)).coef
     exact = norm(coef.toarray() - truth, axis=1) < 1e-8
     assert exact.mean() >= (romp_rate if solver == "romp" else rate)
-    assert (
-        np.mean(np.diff(coef.indptr)[exact] != sparsity) < 0.02 if exact.any() else solver == "romp"
-    )
+    assert np.sum(np.diff(coef.indptr)[exact] != sparsity) <= 3  # rounding errors are pruned
 
 
 @pytest.mark.parametrize("delta", [0, 0.2, 0.6])

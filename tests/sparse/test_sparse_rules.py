@@ -61,15 +61,13 @@ def test_reordering_and_scaling_the_atoms_does_the_same_to_the_code(solver, prob
     assert_allclose(moved * factors, plain[:, order], rtol=1e-7)
 
 
-# The sparsity estimate of MAOMP and the energies of ROMP count every copy, by definition.
+# The sparsity estimate of MAOMP, ROMP's windows and CoSaMP's quota count every copy.
 @pytest.mark.parametrize("solver", [s for s in SOLVERS if s not in ("maomp", "romp", "cosamp")])
 @quick
 @given(generic())
 def test_duplicate_and_zero_atoms_change_nothing(solver, problem):
     X, atoms, limits, _ = problem
     plain = wm.sparse_encode(X, atoms, solver, **limits).coef.toarray()
-    if solver == "gomp" and len(atoms) < limits["n_nonzero"]:
-        limits["n_nonzero"] = len(atoms)
     padded = np.vstack([0 * atoms, atoms, -atoms, atoms])
     coef = wm.sparse_encode(X, padded, solver, **limits).coef.toarray()
     assert_allclose(coef, np.hstack([0 * plain, plain, 0 * plain, 0 * plain]), rtol=1e-7)
@@ -131,6 +129,22 @@ def test_an_ill_conditioned_support_gives_the_least_squares_residual(
     codes = wm.Dictionary(atoms, gram=gram).encode(X, solver, n_nonzero=12, rtol=1e-12, **options)
     assert_allclose(norm(X - codes.coef @ atoms, axis=1), outside, atol=5e-12)
     assert_allclose(codes.residual_norm, outside, atol=5e-12)
+
+
+@each_solver
+@pytest.mark.parametrize("kind", ["bumps", "powers", "float32 of low rank"])
+def test_a_nearly_singular_dictionary_never_spoils_the_best_iterate(solver, kind):
+    rng, t = np.random.default_rng(0), np.linspace(0, 1, 50)
+    atoms = {
+        "bumps": np.exp(-(((t - np.linspace(0, 1, 120)[:, None]) / 0.1) ** 2)),
+        "powers": t ** np.arange(60)[:, None],
+        "float32 of low rank": (rng.normal(size=(90, 6)) @ rng.normal(size=(6, 50))).astype("f4"),
+    }[kind]
+    X = unit(np.vstack([rng.normal(size=(5, 50)), np.sin(rng.uniform(1, 20, (10, 1)) * t)]))
+    codes = wm.sparse_encode(X, atoms, solver, rtol=1e-10, trace=True)
+    assert_allclose(codes.residual_norm, norm(X - codes.coef @ atoms, axis=1), atol=1e-7)
+    assert_allclose(codes.residual_norm, [s.residual_norm.min() for s in codes.trace], atol=1e-6)
+    assert np.all(codes.residual_norm[codes.stop_reason == "rtol"] < 1.1e-10)
 
 
 @pytest.mark.parametrize("solver", ["omp", "sp", "samp", "maomp", "l1"])

@@ -70,17 +70,19 @@ impl<'a> Batch<'a> {
     ) -> Result<Vec<P>, Error> {
         let (dictionary, cache, count) = (self.dictionary, &self.dictionary.gram, self.len());
         self.job.expect(count as u64);
-        let mut parts = Vec::new();
-        // How many passes a signal takes depends on the data, so the first serves as a sample.
-        cache.consider(dictionary, count as u64, self.job)?;
-        let sampled = usize::from(count > 1 && cache.is_undecided(dictionary));
-        if sampled > 0 {
-            let before = cache.passes();
-            self.solve_range(0..sampled, &gather, &mut parts)?;
-            let expected = (cache.passes() - before).saturating_mul((count - sampled) as u64);
-            cache.consider(dictionary, expected, self.job)?;
+        let (mut parts, mut done, passes_before) = (Vec::new(), 0, cache.passes());
+        // How many passes a signal takes depends on the data. So while the Gram matrix might pay,
+        // growing samples are coded without it. Their sizes do not depend on the threads.
+        while done < count {
+            let left = (count - done) as f64;
+            let each = (cache.passes() - passes_before) as f64 / done.max(1) as f64;
+            cache.consider(dictionary, left * each.max(1.0), self.job)?;
+            let at_most = 2.0 * left * self.settings.sparsity(dictionary) as f64;
+            let end =
+                if cache.would_pay(dictionary, at_most) { count.min(16 * done + 1) } else { count };
+            self.solve_range(done..end, &gather, &mut parts)?;
+            done = end;
         }
-        self.solve_range(sampled..count, &gather, &mut parts)?;
         Ok(parts)
     }
 

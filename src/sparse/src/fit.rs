@@ -9,12 +9,14 @@ use crate::Dictionary;
 use crate::cholesky::Cholesky;
 use crate::gram::Gram;
 use crate::kernels::Kernels;
-use crate::qr::{DEPENDENT, Qr};
+use crate::qr::{Qr, depends};
 
 /// A residual this small is rounding error.
 pub const EXACT: f64 = 1e-14;
 /// Residuals and correlations below this have lost half their digits by cancellation.
 pub const FAINT: f64 = 1e-7;
+/// An atom that would make the support this near singular depends on it.
+const DEPENDENT: f64 = 1e-9;
 /// Up to this growth of errors, the Cholesky solution needs no refinement.
 const HARMLESS_GROWTH: f64 = 1e3;
 
@@ -128,12 +130,16 @@ impl<'a> Fit<'a> {
 
     /// Adds an atom to the support, unless it depends on those there.
     pub fn add(&mut self, atom: usize) -> Result<bool, Halt> {
+        self.add_beyond(atom, DEPENDENT)
+    }
+
+    fn add_beyond(&mut self, atom: usize, near: f64) -> Result<bool, Halt> {
         let (dictionary, kernels) = (self.dictionary, self.kernels);
         self.pulse.beat((2 * (self.support.len() + 1) * dictionary.depth()) as u64)?;
         let (support, target) = (self.support.iter(), self.signal_correlations[atom]);
         let added = match (&mut self.qr, self.gram) {
             _ if support.len() == dictionary.rank_bound() => return Ok(false),
-            (Some(qr), _) => qr.append(dictionary.atom(atom)),
+            (Some(qr), _) => qr.append(dictionary.atom(atom), near),
             (None, Some(gram)) => {
                 let row = gram.row(atom);
                 self.cholesky.append(support.map(|&other| row[other]), target)?
@@ -154,14 +160,15 @@ impl<'a> Fit<'a> {
                 self.cholesky.solved(),
                 |at| dictionary.atom(self.support[at]),
             );
-            if kernels.norm(&self.spare) > DEPENDENT {
+            if !depends(kernels.norm(&self.spare), self.cholesky.solved(), near) {
                 return Err(Halt::IllConditioned);
             }
         }
         Ok(added)
     }
 
-    /// Makes `atoms` the support. The work on those that already lead it is kept.
+    /// Makes `atoms` the support. They are part of an earlier one, in its order, so none can be
+    /// dependent. The work on those that already lead the support is kept.
     pub fn refit(&mut self, atoms: &[usize]) -> Result<(), Halt> {
         let shared = self.support.iter().zip(atoms).take_while(|(old, new)| old == new).count();
         if shared < self.support.len() {
@@ -173,7 +180,9 @@ impl<'a> Fit<'a> {
                 self.known = Residual::Unknown;
             }
         }
-        atoms[self.support.len()..].iter().try_for_each(|&atom| self.add(atom).map(drop))
+        atoms[self.support.len()..]
+            .iter()
+            .try_for_each(|&atom| self.add_beyond(atom, 0.0).map(drop))
     }
 
     pub fn remove(&mut self, position: usize) -> Result<(), Halt> {

@@ -28,13 +28,16 @@ pub enum GramPolicy {
     Always,
 }
 
+/// Told how many more rows are done.
+type Done<'a> = &'a (dyn Fn(u64) + Sync);
+
 pub struct Gram {
     bands: Vec<Aligned<f64>>,
     width: usize,
 }
 
 impl Gram {
-    fn new(dictionary: &Dictionary, job: &Job<'_>) -> Result<Self, Stop> {
+    fn new(dictionary: &Dictionary, job: &Job<'_>, done: Done<'_>) -> Result<Self, Stop> {
         let (atoms, depth, width) = (dictionary.atoms(), dictionary.depth(), dictionary.width());
         require_memory(Self::bytes(dictionary))?;
         let kernels = Kernels::current();
@@ -49,6 +52,7 @@ impl Gram {
             band.reset(0.0, count * width)?;
             dictionary.correlate_from(index * BAND, kernels, rows, &mut band, &mut job.pulse())?;
             bands[index].get_or_init(|| band);
+            done(count as u64);
             Ok::<_, Stop>(())
         };
         let effort = ((atoms * width) as u64).saturating_mul(depth as u64) / 8;
@@ -109,17 +113,16 @@ impl GramCache {
         self.gram.get()
     }
 
+    /// Builds the matrix if the policy is not to wait. Progress counts atoms.
     pub fn prepare(&self, dictionary: &Dictionary, job: &Job<'_>) -> Result<(), Stop> {
-        match self.policy {
-            GramPolicy::Always => self.build(dictionary, job),
-            GramPolicy::Prepared if dictionary.atoms() <= SMALL => self.build(dictionary, job),
-            _ => Ok(()),
+        let small = self.policy == GramPolicy::Prepared && dictionary.atoms() <= SMALL;
+        if self.policy != GramPolicy::WhenItPays {
+            job.expect(dictionary.atoms() as u64);
         }
-    }
-
-    /// Whether the matrix is yet to be built, and may be.
-    pub fn is_undecided(&self, dictionary: &Dictionary) -> bool {
-        self.get().is_none() && self.policy != GramPolicy::Never && dictionary.atoms() <= LARGEST
+        if small || self.policy == GramPolicy::Always {
+            self.build(dictionary, job, &|atoms| job.advance(atoms))?;
+        }
+        Ok(())
     }
 
     pub fn passes(&self) -> u64 {
@@ -130,31 +133,37 @@ impl GramCache {
         self.passes.fetch_add(passes, Relaxed);
     }
 
-    /// Builds the matrix if it fits twice over, and costs less than the passes made and expected.
-    pub fn consider(
-        &self,
-        dictionary: &Dictionary,
-        expected: u64,
-        job: &Job<'_>,
-    ) -> Result<(), Stop> {
+    /// Whether the matrix is yet to be built, and costs less than the passes made and expected.
+    pub fn would_pay(&self, dictionary: &Dictionary, expected: f64) -> bool {
         // A pass waits on memory, so a row of the matrix takes about a tenth as long. Fresh pages
         // for the row cost as much as two hundred more features.
         let (atoms, given) = (dictionary.atoms() as f64, dictionary.given_atoms() as f64);
         let cost = atoms / 10.0 * (1.0 + 200.0 * atoms / (given * dictionary.features() as f64));
-        let pays = self.passes() as f64 + expected as f64 >= cost;
-        let wanted = pays && self.is_undecided(dictionary);
-        if !wanted || require_memory(2 * Gram::bytes(dictionary)).is_err() {
-            return Ok(());
+        let allowed = self.policy != GramPolicy::Never && dictionary.atoms() <= LARGEST;
+        allowed && self.get().is_none() && self.passes() as f64 + expected >= cost
+    }
+
+    /// Builds the matrix if it would pay, and fits twice over.
+    pub fn consider(
+        &self,
+        dictionary: &Dictionary,
+        expected: f64,
+        job: &Job<'_>,
+    ) -> Result<(), Stop> {
+        if self.would_pay(dictionary, expected)
+            && require_memory(2 * Gram::bytes(dictionary)).is_ok()
+        {
+            self.build(dictionary, job, &|_| ())?;
         }
-        self.build(dictionary, job)
+        Ok(())
     }
 
     /// A caller that finds another one building goes on without the matrix: waiting could not be
     /// interrupted, and would never end in a forked child.
-    fn build(&self, dictionary: &Dictionary, job: &Job<'_>) -> Result<(), Stop> {
+    fn build(&self, dictionary: &Dictionary, job: &Job<'_>, done: Done<'_>) -> Result<(), Stop> {
         if !self.building.swap(true, Relaxed) {
-            let gram =
-                Gram::new(dictionary, job).inspect_err(|_| self.building.store(false, Relaxed))?;
+            let gram = Gram::new(dictionary, job, done)
+                .inspect_err(|_| self.building.store(false, Relaxed))?;
             self.gram.get_or_init(|| gram);
         }
         Ok(())

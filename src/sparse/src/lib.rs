@@ -30,7 +30,7 @@ use warpmatch_runtime::Stop;
 pub enum Error {
     #[error(transparent)]
     Stop(#[from] Stop),
-    #[error("{what} {index} holds NaN, infinity or a masked entry, at feature {feature}")]
+    #[error("{what} {index} holds NaN, infinity or a missing value, at feature {feature}")]
     NotFinite { what: &'static str, index: usize, feature: usize },
     #[error("the code of signal {0} is outside the range of float64; rescale it or the atoms")]
     OutOfRange(usize),

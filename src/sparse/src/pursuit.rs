@@ -98,7 +98,9 @@ impl<'a> Pursuit<'a> {
         self.trial.assign(self.positions.iter().map(|&at| (atoms[at], weights[at])));
         self.measure_trial();
         self.accept_trial();
-        Ok(reason)
+        // Huge coefficients can lose, when they are rounded, a tolerance that the fit had met.
+        let missed = self.code.residual_norm > 1.001 * self.rtol + 10.0 * NOISE;
+        Ok(if reason == Reason::Tolerance && missed { Reason::Stalled } else { reason })
     }
 
     fn attempt(&mut self, stable: bool) -> Outcome {

@@ -5,10 +5,13 @@
 
 use ndarray::{Array1, ArrayView1, s};
 use ndarray_linalg::Norm;
-use ndarray_linalg::krylov::{AppendResult, MGS, Orthogonalizer};
+use ndarray_linalg::krylov::{MGS, Orthogonalizer};
 
-/// An atom this near the span of the support depends on it.
-pub const DEPENDENT: f64 = 1e-10;
+/// The pivot test. `remainder` is what is left of an atom less its `shares` of the others. Weighing
+/// it against them bounds the support's condition number by about `1 / near`, as pivots alone do not.
+pub fn depends(remainder: f64, shares: &[f64], near: f64) -> bool {
+    remainder <= near * ArrayView1::from(shares).norm_l2().hypot(1.0)
+}
 
 pub struct Qr {
     basis: MGS<f64>,
@@ -23,7 +26,7 @@ pub struct Qr {
 impl Qr {
     pub fn new(signal: &[f64]) -> Self {
         let (columns, projections, solution) = Default::default();
-        let basis = MGS::new(signal.len(), DEPENDENT);
+        let basis = MGS::new(signal.len(), f64::MIN_POSITIVE);
         Self { basis, columns, projections, residual: signal.to_vec().into(), solution }
     }
 
@@ -31,14 +34,16 @@ impl Qr {
         &self.solution
     }
 
-    /// Takes in an atom, unless it depends on the others.
-    pub fn append(&mut self, atom: &[f64]) -> bool {
+    /// Takes in an atom, unless it depends on the others to within `near`.
+    pub fn append(&mut self, atom: &[f64], near: f64) -> bool {
         // One sweep leaves `Q` orthogonal only to within the condition number. A second mends it.
         let mut direction = ArrayView1::from(atom).to_owned();
         let first_sweep = self.basis.decompose(&mut direction);
-        let AppendResult::Added(mut column) = self.basis.div_append(&mut direction) else {
+        let shares = self.back_substitute(first_sweep.slice(s![..-1]).to_vec());
+        if depends(first_sweep[shares.len()], &shares, near) {
             return false;
-        };
+        }
+        let mut column = self.basis.div_append(&mut direction).into_coeff();
         column.slice_mut(s![..-1]).scaled_add(1.0, &first_sweep.slice(s![..-1]));
         self.columns.push(column);
         let projection = direction.dot(&self.residual);

@@ -47,18 +47,30 @@ pub fn solve(pursuit: &mut Pursuit<'_>, cap: usize) -> Outcome {
     let reason = loop {
         segment.turn(pursuit)?;
         let size = pursuit.support_size();
+        // Supports near singular can throw the path off course, so there each step is checked.
+        let checked = pursuit.fit.is_stable();
+        if checked {
+            pursuit.trial.assign(pursuit.fit.terms());
+        }
         let stop = segment.advance(pursuit, cap)?;
-        pursuit.code.residual_norm =
-            segment.least_residual.hypot(segment.penalty * segment.energy.sqrt());
+        if checked {
+            segment.shrink(&mut pursuit.trial.weights);
+            pursuit.measure_trial();
+            if pursuit.trial.residual_norm > (1.0 + FAINT) * pursuit.code.residual_norm + NOISE {
+                return Ok(Reason::Stalled);
+            }
+            pursuit.accept_trial();
+        } else {
+            pursuit.code.residual_norm = segment.residual_norm();
+        }
         pursuit.record(size, cap);
         if let Some(reason) = stop {
             break reason;
         }
     };
-    pursuit.take_fit();
-    if segment.direction.iter().any(|weight| segment.penalty * weight.abs() > NEAR_THE_END) {
-        let weights = pursuit.code.weights.iter_mut().zip(&segment.direction);
-        weights.for_each(|(weight, direction)| *weight -= segment.penalty * direction);
+    if !pursuit.fit.is_stable() {
+        pursuit.take_fit();
+        segment.shrink(&mut pursuit.code.weights);
     }
     Ok(reason)
 }
@@ -78,6 +90,18 @@ impl Segment {
             slopes: zeros(width)?,
             last_slopes: zeros(width)?,
         })
+    }
+
+    fn residual_norm(&self) -> f64 {
+        (self.least_residual.powi(2) + self.penalty.powi(2) * self.energy).sqrt()
+    }
+
+    /// Turns the support's least squares into the code at the present penalty.
+    fn shrink(&self, weights: &mut [f64]) {
+        if self.direction.iter().any(|direction| self.penalty * direction.abs() > NEAR_THE_END) {
+            let pairs = weights.iter_mut().zip(&self.direction);
+            pairs.for_each(|(weight, direction)| *weight -= self.penalty * direction);
+        }
     }
 
     /// Finds the line of a support that has just gained or lost an atom.
@@ -148,6 +172,9 @@ impl Segment {
 
     /// The position of the coefficient that reaches zero first, and the penalty at which it does.
     fn first_to_leave(&self, ends: &[f64]) -> Option<(usize, f64)> {
+        if ends.len() == 1 {
+            return None;
+        }
         let crossing = (0..ends.len()).filter(|&at| ends[at] * self.signs[at] < -NOISE);
         let penalty = |at: usize| {
             let closing = (-self.direction[at] * self.signs[at]).max(f64::MIN_POSITIVE);
