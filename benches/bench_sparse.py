@@ -1,4 +1,4 @@
-"""Sparse coding beside SPAMS and scikit-learn. Set-up is timed too, except where it says prepared."""
+"""Sparse coding beside SPAMS and scikit-learn. Set-up is timed, unless a row says prepared."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""The tables on SRC in docs/solvers.md: `python -m benches.src_defaults`, with WARPMATCH_DATA set."""
+"""The SRC figures in the docs. Set WARPMATCH_DATA; run `python -m benches.src_defaults`."""
 
 import numpy as np
 import pandas as pd

@@ -36,6 +36,8 @@ class Settings(NamedTuple):
 
 
 def _count(name: str, value: object) -> int:
+    if type(value) is int and 1 <= value <= sys.maxsize:  # The full check takes a microsecond.
+        return value
     return min(_checks.integer(name, value, at_least=1), sys.maxsize)
 
 
@@ -68,7 +70,8 @@ def check_settings(
 ) -> Settings:
     name = _checks.choice("solver", solver, _OPTIONS)
     own = _OPTIONS[name]
-    _checks.known_names(f"{name} option", options, [*own, "max_iter"])
+    if options:
+        _checks.known_names(f"{name} option", options, [*own, "max_iter"])
     max_iter = options.get("max_iter")
     return Settings(
         name,

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from warpmatch import _checks
+from warpmatch._input import as_floats
 from warpmatch._run import Progress, Run
 from warpmatch._sparse import Dictionary
 from warpmatch._sparse_codes import SparseCodes, encode
@@ -96,14 +97,16 @@ class SRC(ClassifierMixin, BaseEstimator):
         self._settings()
         run = self._run()
         _refuse_masked(X)
-        atoms, labels = validate_data(self, X, y, dtype=np.float64)
+        atoms, labels = check_X_y(X, y, dtype=np.float64, estimator=self)
         check_classification_targets(labels)
         classes, atom_classes = np.unique(labels, return_inverse=True)
         self._rejection(classes)
-        self.dictionary_ = Dictionary(
+        dictionary = Dictionary(
             atoms, occlusion=self.occlusion, n_jobs=run.n_jobs, timeout=run.seconds_left
         )
-        self.classes_, self.atom_classes_ = classes, atom_classes
+        # Nothing is stored before this, so a fit that fails leaves the last one whole.
+        validate_data(self, X, skip_check_array=True)
+        self.dictionary_, self.classes_, self.atom_classes_ = dictionary, classes, atom_classes
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -164,7 +167,8 @@ class SRC(ClassifierMixin, BaseEstimator):
     def _samples(self, X: ArrayLike) -> NDArray[np.float64]:
         check_is_fitted(self, "dictionary_")
         _refuse_masked(X)
-        return np.require(validate_data(self, X, dtype=np.float64, reset=False), None, ["C", "A"])
+        samples = as_floats(validate_data(self, X, dtype=np.float64, reset=False), "X")
+        return np.asarray(samples, order="C")
 
     def _run(self) -> Run:
         return Run(self.n_jobs, self.progress, self.timeout)

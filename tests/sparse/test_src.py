@@ -127,6 +127,13 @@ def test_a_bad_parameter_is_refused_by_fit(options, error, message):
         wm.SRC(**options).fit(X, Y)
 
 
+def test_a_failed_fit_leaves_the_last_one_whole():
+    model = wm.SRC().fit(X, Y)
+    with pytest.raises(ValueError, match="continuous"):
+        model.fit(X[:, :32], Y + 0.5)
+    assert model.score(NEW_X, NEW_Y) > 0.97
+
+
 def test_masked_entries_are_refused():
     with pytest.raises(ValueError, match="masked"):
         wm.SRC().fit(X, Y).predict(np.ma.masked_equal(NEW_X, 16))

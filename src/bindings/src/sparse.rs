@@ -43,9 +43,11 @@ fn read_settings(settings: &Bound<'_, PyAny>) -> PyResult<Settings> {
     Ok(Settings { solver, n_nonzero, rtol, max_iter, trace })
 }
 
-fn rows<'a>(array: &'a PyReadonlyArray2<'_, f64>) -> PyResult<&'a [f64]> {
-    if !array.is_c_contiguous() {
-        return Err(PyValueError::new_err("the array must be in C order"));
+fn rows<'a>(array: &'a PyReadonlyArray2<'_, f64>, features: usize) -> PyResult<&'a [f64]> {
+    if !array.is_c_contiguous() || array.shape()[1] != features {
+        return Err(PyValueError::new_err(format!(
+            "expected rows of {features} values, in C order"
+        )));
     }
     Ok(array.as_slice()?)
 }
@@ -101,7 +103,8 @@ impl SparseDictionary {
             None if reused => GramPolicy::Prepared,
             None => GramPolicy::WhenItPays,
         };
-        let (features, atoms) = (atoms.shape()[1], rows(&atoms)?);
+        let features = atoms.shape()[1];
+        let atoms = rows(&atoms, features)?;
         enter(py, Some(run), LONG, |job| Dictionary::new(atoms, features, occlusion, policy, job))
             .map(Self)
     }
@@ -125,7 +128,7 @@ impl SparseDictionary {
         #[pyo3(from_py_with = read_settings)] settings: Settings,
         run: Run,
     ) -> PyResult<(Triple<'py>, Triple<'py>, Option<Triple<'py>>)> {
-        let signals = rows(&signals)?;
+        let signals = rows(&signals, self.0.features())?;
         let blocks = enter(py, Some(run), LONG, |job| self.0.encode(signals, &settings, job))?;
         // Much of scikit-learn takes only 32-bit indices.
         let terms: usize = blocks.iter().map(|block| block.terms.len()).sum();
@@ -159,7 +162,7 @@ impl SparseDictionary {
         #[pyo3(from_py_with = read_settings)] settings: Settings,
         run: Run,
     ) -> PyResult<(Array<'py>, Array<'py>)> {
-        let signals = rows(&signals)?;
+        let signals = rows(&signals, self.0.features())?;
         let classes = Classes { of_atom: labels.as_slice()?, count: n_classes };
         let evidence = enter(py, Some(run), LONG, |job| {
             self.0.weigh_classes(signals, &classes, &settings, job)

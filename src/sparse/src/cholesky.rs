@@ -100,11 +100,7 @@ impl Cholesky {
         let correlation = target - self.kernels.dot(&self.input[..len], &self.solution);
         let (weight, inverse) = (correlation / pivot, pivot.sqrt().recip());
         let new_row = &mut self.triangle[offset(row)..offset(row + 1)];
-        let entries = new_row.iter_mut().zip(&mut self.solution[..len]).zip(&self.output[..len]);
-        for ((entry, coefficient), share) in entries {
-            *entry = -inverse * share;
-            *coefficient -= weight * share;
-        }
+        self.kernels.spread(&self.output[..len], -inverse, new_row, -weight, &mut self.solution);
         (new_row[row], self.solution[row]) = (inverse, weight);
         self.explained += weight * correlation;
         self.growth.push(self.growth().max(size / pivot));

@@ -38,6 +38,7 @@ impl Kernels {
         Self(vector_level().simd.unwrap_or(Level::baseline()))
     }
 
+    #[inline]
     pub fn dot(self, a: &[f64], b: &[f64]) -> f64 {
         dispatch!(self.0, simd => {
             let mut sum = f64x8::splat(simd, 0.0);
@@ -48,12 +49,14 @@ impl Kernels {
         })
     }
 
+    #[inline]
     pub fn norm(self, values: &[f64]) -> f64 {
         self.dot(values, values).sqrt()
     }
 
     /// `out = from - sum(weights[i] * row(i))`, where no `from` means `out` itself. Returns the
     /// peak of the result. Several rows go to each pass over `out`.
+    #[inline]
     pub fn subtract<'a>(
         self,
         out: &mut [f64],
@@ -94,8 +97,28 @@ impl Kernels {
 
     /// For the lower triangle `T`, sets `out` to `T' T input` and returns `|T input|^2`.
     /// `T` comes in bands of `LANE` rows, each band one lane wider than the last.
+    #[inline]
     pub fn project(self, triangle: &[f64], input: &[f64], out: &mut [f64]) -> f64 {
         dispatch!(self.0, simd => project(simd, lanes(triangle), lanes(input), lanes_mut(out)))
+    }
+
+    /// Sets `scaled` to `scale * values`, and adds `weight * values` to `sum`.
+    #[inline]
+    pub fn spread(
+        self,
+        values: &[f64],
+        scale: f64,
+        scaled: &mut [f64],
+        weight: f64,
+        sum: &mut [f64],
+    ) {
+        dispatch!(self.0, simd => {
+            let outputs = lanes_mut(scaled).iter_mut().zip(lanes_mut(sum));
+            for (values, (scaled, sum)) in lanes(values).iter().zip(outputs) {
+                (load(simd, values) * scale).store_array(scaled);
+                load(simd, values).mul_add(weight, load(simd, sum)).store_array(sum);
+            }
+        })
     }
 
     /// Replaces `(a, b)` with `(cos a - sin b, sin a + cos b)`.
@@ -110,6 +133,7 @@ impl Kernels {
     }
 
     /// The largest size among the values.
+    #[inline]
     pub fn peak(self, values: &[f64]) -> f64 {
         dispatch!(self.0, simd => {
             let mut peak = f64x8::splat(simd, 0.0);
@@ -132,6 +156,7 @@ impl Kernels {
     }
 
     /// Appends the indices of the values whose size is at least `least`.
+    #[inline]
     pub fn find(self, values: &[f64], least: f64, found: &mut Vec<usize>) {
         dispatch!(self.0, simd => {
             for (run, values) in values.chunks(64).enumerate() {

@@ -36,6 +36,10 @@ impl Ranking {
         let least = self.bound(count).max(self.least);
         self.order.clear();
         self.kernels.find(&self.scores, least, &mut self.order);
+        if count == 1 {
+            // All that were found tie at the peak.
+            return self.order.truncate(1);
+        }
         let scores = &*self.scores;
         self.order.sort_unstable_by_key(|&atom| (by_size(scores[atom]), atom));
         self.order.truncate(count);
