@@ -160,13 +160,6 @@ impl Kernels {
     pub fn find(self, values: &[f64], least: f64, found: &mut Vec<usize>) {
         dispatch!(self.0, simd => {
             for (run, values) in values.chunks(64).enumerate() {
-                let mut peak = f64x8::splat(simd, 0.0);
-                for lane in lanes(values) {
-                    peak = peak.max(load(simd, lane).abs());
-                }
-                if !peak.simd_ge(least).any_true() {
-                    continue;
-                }
                 let mut hits = 0;
                 for (at, lane) in lanes(values).iter().enumerate() {
                     hits |= load(simd, lane).abs().simd_ge(least).to_bitmask() << (at * LANE);
