@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 import spams
-import warpmatch as wm
 from scipy import sparse
 from sklearn.datasets import load_digits
 from sklearn.linear_model import orthogonal_mp, orthogonal_mp_gram
 
+import warpmatch as wm
 from benches.harness import Row
 
 # Features, atoms, sparsity, signals.

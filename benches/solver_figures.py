@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import warpmatch as wm
 from matplotlib.figure import Figure
+
+import warpmatch as wm
 
 FOLDER = Path(__file__).parent.parent / "docs/figures"
 TOLD = ["omp", "gomp", "romp", "sp", "cosamp"]

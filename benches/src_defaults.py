@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-import warpmatch as wm
 from PIL import Image, ImageOps
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
+import warpmatch as wm
 from benches.data import public
 
 TOLERANCES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5]

@@ -17,23 +17,35 @@ if TYPE_CHECKING:
     from warpmatch._agnes import AGNES
     from warpmatch._kmeans import KMeans
     from warpmatch._knn import KNeighborsClassifier
+    from warpmatch._sparse import Dictionary, sparse_encode
+    from warpmatch._sparse_codes import SparseCodes, SparseTrace
+    from warpmatch._src import SRC
 
 # These need SciPy or scikit-learn, which take a second to import, so they load on first use.
 _LAZY: dict[str, str] = {
     "AGNES": "_agnes",
     "KMeans": "_kmeans",
     "KNeighborsClassifier": "_knn",
+    "SRC": "_src",
+    "Dictionary": "_sparse",
+    "SparseCodes": "_sparse_codes",
+    "SparseTrace": "_sparse_codes",
+    "sparse_encode": "_sparse",
 }
 
 __all__ = [
     "AGNES",
+    "SRC",
     "Alignment",
     "Band",
+    "Dictionary",
     "KMeans",
     "KNeighborsClassifier",
     "Matches",
     "Parallelogram",
     "Region",
+    "SparseCodes",
+    "SparseTrace",
     "StepPattern",
     "__version__",
     "align",
@@ -43,6 +55,7 @@ __all__ = [
     "nearest",
     "pairwise",
     "search",
+    "sparse_encode",
 ]
 
 

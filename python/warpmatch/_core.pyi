@@ -5,10 +5,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warpmatch._run import Run
+from warpmatch._sparse_settings import Settings
 
 __all__ = [
     "Collection",
     "Measure",
+    "SparseDictionary",
     "__version__",
     "align",
     "are_plain",
@@ -25,6 +27,7 @@ __all__ = [
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Counts: TypeAlias = NDArray[np.intp]
 
 __version__: str
 
@@ -88,3 +91,28 @@ def improve_centre(
     members: NDArray[np.intp],
     run: Run | None,
 ) -> tuple[_Floats, float]: ...
+
+@final
+class SparseDictionary:
+    def __new__(
+        cls, atoms: _Floats, occlusion: bool, gram: bool | None, reused: bool, run: Run
+    ) -> Self: ...
+    @property
+    def n_atoms(self) -> int: ...
+    @property
+    def has_gram(self) -> bool: ...
+    def encode(
+        self, signals: _Floats, settings: Settings, run: Run
+    ) -> tuple[
+        tuple[_Floats, NDArray[np.int32], NDArray[np.int32]],
+        tuple[_Floats, _Counts, _Counts],
+        tuple[_Counts, _Counts, _Floats] | None,
+    ]: ...
+    def weigh_classes(
+        self,
+        signals: _Floats,
+        labels: NDArray[np.uintp],
+        n_classes: int,
+        settings: Settings,
+        run: Run,
+    ) -> tuple[_Floats, _Floats]: ...

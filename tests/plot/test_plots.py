@@ -4,10 +4,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import warpmatch as wm
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
+
+import warpmatch as wm
 from warpmatch import plot
 from warpmatch._extras import require
 

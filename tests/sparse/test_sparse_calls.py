@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-import warpmatch as wm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+
+import warpmatch as wm
 from sparse_problems import SOLVERS, planted
 
 EYE = np.eye(3)

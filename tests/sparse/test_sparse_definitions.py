@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-import sparse_oracles as oracles
-import warpmatch as wm
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 from sklearn.datasets import load_digits
 from sklearn.linear_model import orthogonal_mp
+
+import sparse_oracles as oracles
+import warpmatch as wm
 from sparse_problems import SOLVERS, assert_least_l1, planted, sparsity_for, unit
 
 CASES = [

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-import warpmatch as wm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.linalg import norm
 from numpy.testing import assert_allclose, assert_array_equal
+
+import warpmatch as wm
 from sparse_problems import REFITTING, SOLVERS, assert_least_l1, planted, sparsity_for, unit
 
 each_solver = pytest.mark.parametrize("solver", SOLVERS)
