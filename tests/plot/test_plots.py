@@ -7,6 +7,7 @@ import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
+from scipy.stats import zscore
 
 import warpmatch as wm
 from warpmatch import plot
@@ -211,11 +212,47 @@ def test_clusters_draws_members_and_medoids(ax):
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), X[model.medoid_indices_[1], 1])
 
 
+def test_members_are_on_the_scale_of_normalised_centres(ax):
+    X = 1000 + 50 * walks(12, 20)
+    model = wm.KMeans(2, dtw_options={"z_normalize": True}, random_state=0).fit(X)
+    plot.clusters(model, X, ax=ax)
+    members = np.array(ax.collections[1].get_segments())[:, :, 1]
+    np.testing.assert_allclose(members, zscore(X[model.labels_ == 1], axis=1), atol=1e-12)
+    np.testing.assert_array_equal([line.get_ydata() for line in ax.lines], model.cluster_centers_)
+
+
 def test_a_large_cluster_is_thinned_but_counted_whole(ax):
     X = walks(1100, 5)
     plot.clusters(wm.AGNES(1).fit(X), X, ax=ax)
     assert len(ax.collections[0].get_segments()) == 30
     assert ax.get_legend().get_texts()[0].get_text() == "cluster 0 (1,100)"
+
+
+def stems(ax):
+    return [tuple(top.round(9)) for _, top in ax.collections[0].get_segments()]
+
+
+@pytest.mark.parametrize(("signal", "wanted"), [(0, [(0, 4), (2, -3)]), (1, [(1, 2)]), (2, [])])
+def test_a_sparse_code_has_a_stem_for_each_atom_in_use(signal, wanted, ax):
+    codes = wm.sparse_encode([[4, 0, -3], [0, 2, 0], [0, 0, 0]], np.eye(3), n_nonzero=2)
+    assert plot.sparse_code(codes, signal, ax=ax) is ax
+    assert stems(ax) == wanted
+    ax.figure.draw_without_rendering()
+
+
+def test_class_residuals_groups_the_code_by_class(ax):
+    model = wm.SRC("omp", n_nonzero=2, rtol=1e-9).fit(np.eye(4), ["b", "$a$", "b", "$a$"])
+    (bars,) = plot.class_residuals(model, [3, 0, 0, 4], ax=ax).child_axes
+    assert stems(ax) == [(0.8, 3), (0.2, 4)]
+    assert [bar.get_height() for bar in bars.patches] == pytest.approx([0.6, 0.8])
+    assert texts(bars) == ["$a$", "b"]
+
+
+def test_class_residuals_leaves_out_the_occlusion(ax):
+    atoms = np.repeat(np.eye(2), 10, axis=1)
+    model = wm.SRC("omp", n_nonzero=2, rtol=1e-9, occlusion=True).fit(atoms, [0, 1])
+    plot.class_residuals(model, atoms[1] + 9 * np.eye(20)[0], ax=ax)
+    np.testing.assert_allclose(stems(ax), [(1, 1)])
 
 
 def test_bad_input_is_named_and_leaves_no_figure():
@@ -230,6 +267,10 @@ def test_bad_input_is_named_and_leaves_no_figure():
         "labels has 2 names": lambda: plot.dendrogram(model, ["a", "b"]),
         "fitted AGNES or KMeans": lambda: plot.clusters(X, model),
         "X has 4 series": lambda: plot.clusters(model, X[1:]),
+        "result of sparse_encode": lambda: plot.sparse_code(X),
+        "signal must be below 5": lambda: plot.sparse_code(wm.sparse_encode(X, X), 5),
+        "fitted SRC": lambda: plot.class_residuals(wm.SRC(), X[0]),
+        "one sample": lambda: plot.class_residuals(wm.SRC().fit(X, [0, 0, 1, 1, 1]), X),
         "only must be below 2": lambda: plot.clusters(model, X, only=[0, 2]),
     }.items():
         with pytest.raises((TypeError, ValueError), match=message):

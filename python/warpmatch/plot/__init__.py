@@ -10,5 +10,15 @@ require("matplotlib", "plot")
 from warpmatch.plot._alignments import costs, lag, matches, warped  # noqa: E402
 from warpmatch.plot._clusters import clusters  # noqa: E402
 from warpmatch.plot._dendrogram import dendrogram  # noqa: E402
+from warpmatch.plot._sparse import class_residuals, sparse_code  # noqa: E402
 
-__all__ = ["clusters", "costs", "dendrogram", "lag", "matches", "warped"]
+__all__ = [
+    "class_residuals",
+    "clusters",
+    "costs",
+    "dendrogram",
+    "lag",
+    "matches",
+    "sparse_code",
+    "warped",
+]

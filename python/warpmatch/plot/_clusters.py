@@ -10,10 +10,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
 from warpmatch import _checks
-from warpmatch._input import CollectionLike, Floats, as_collection, time_first
+from warpmatch._input import CollectionLike, Floats, prepare, time_first
+from warpmatch._options import parse
+from warpmatch._run import Run
 from warpmatch.plot._drawing import axes, colour, index, legend, one_channel, outline, spread
 
 _MOST_NAMED = 12  # clusters in a legend
+_PREPARING = ("time_axis", "missing", "z_normalize")
 
 
 def clusters(
@@ -32,7 +35,8 @@ def clusters(
     model
         A fitted `AGNES` or `KMeans`.
     X
-        The series that it was fitted on or, with a precomputed matrix, that the matrix is of.
+        The series that it was fitted on or, with a precomputed matrix, that the matrix is of. They
+        are drawn as the model saw them, after its `missing` and `z_normalize`.
     only
         The cluster or clusters to draw; all by default. One on each of several axes makes panels.
     channel
@@ -51,14 +55,15 @@ def clusters(
     """
     if not hasattr(model, "labels_"):
         raise TypeError(f"model must be a fitted AGNES or KMeans, not this {type(model).__name__}")
-    time_axis = (getattr(model, "dtw_options", None) or {}).get("time_axis")
-    (series,) = time_first([as_collection(X, "X")], time_axis or 0)
+    options = getattr(model, "dtw_options", None) or {}
+    parsed = parse({"time_axis": 0} | {k: v for k, v in options.items() if k in _PREPARING and v})
+    (series,) = prepare(parsed, Run(), X=X)
     if len(series) != len(model.labels_):
         raise ValueError(f"X has {len(series)} series, but the model has {len(model.labels_)}")
     if hasattr(model, "medoid_indices_"):
-        centres = [series[i] for i in model.medoid_indices_]
+        centres = [series.series(i) for i in model.medoid_indices_]
     else:
-        centres = list(time_first([list(model.cluster_centers_)], time_axis or 0)[0])
+        centres = list(time_first([list(model.cluster_centers_)], parsed.time_axis)[0])
     wanted: Any = range(len(centres)) if only is None else only
     wanted = [wanted] if isinstance(wanted, Integral) else wanted
     chosen = [index("only", cluster, len(centres)) for cluster in wanted]
@@ -72,7 +77,7 @@ def clusters(
     halo = [withStroke(linewidth=3.5, foreground=ax.get_facecolor())]
     for cluster, centre in zip(chosen, bold, strict=True):
         members = np.flatnonzero(model.labels_ == cluster)
-        faint = [line(series[i]) for i in members[spread(len(members), max_members)]]
+        faint = [line(series.series(i)) for i in members[spread(len(members), max_members)]]
         shade, name = colour(cluster), f"cluster {cluster} ({len(members):,})"
         ax.add_collection(LineCollection(faint, colors=shade, linewidths=0.6, alpha=0.25))
         ax.plot(*centre.T, color=shade, lw=1.8, label=name, path_effects=halo, zorder=3)

@@ -72,9 +72,8 @@ def dendrogram(
     if model.n_clusters_ > 1:
         ax.axhline(_cut_height(tree, model.n_clusters_), color=NEUTRAL, ls="--", lw=0.8)
     named = leaves if len(leaves) <= _MOST_NAMED else []
-    texts = [str(names[leaf] if leaf < n else f"({tree[leaf - n, 3]:,.0f})") for leaf in named]
-    crowded = any(len(text) * len(texts) > 60 for text in texts)
-    name_ticks(ax.xaxis, range(len(named)), texts, rotation=90 * crowded, fontsize="small")
+    texts = [names[leaf] if leaf < n else f"({tree[leaf - n, 3]:,.0f})" for leaf in named]
+    name_ticks(ax.xaxis, range(len(named)), texts)
     for text, leaf in zip(ax.get_xticklabels(), named, strict=True):
         text.set_color(colours[leaf])
     ax.set(xlim=(-0.7, len(leaves) - 0.3), ylim=(0, 1.05 * tree[-1, 2] or 1), ylabel="distance")

@@ -65,9 +65,11 @@ def outline(values: NDArray[Any], stretches: int = 1000) -> tuple[NDArray[np.int
     return kept, values[kept]
 
 
-def name_ticks(axis: Axis, positions: ArrayLike, names: Iterable[object], **style: Any) -> None:
+def name_ticks(axis: Axis, positions: ArrayLike, names: Iterable[object]) -> None:
     """Label ticks with the user's names, in which a dollar sign starts no formula."""
-    axis.set_ticks(positions, [str(name) for name in names], parse_math=False, **style)
+    texts = [str(name) for name in names]
+    crowded = any(len(text) * len(texts) > 60 for text in texts)
+    axis.set_ticks(positions, texts, parse_math=False, rotation=90 * crowded, fontsize="small")
 
 
 def legend(ax: Axes) -> None:
