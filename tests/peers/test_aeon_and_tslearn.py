@@ -4,8 +4,9 @@ import warnings
 
 import numpy as np
 import pytest
-import warpmatch as wm
 from aeon import distances as aeon
+
+import warpmatch as wm
 
 with warnings.catch_warnings(action="ignore"):  # It warns of its own optional dependencies.
     from tslearn import metrics as tslearn

@@ -2,9 +2,10 @@
 
 import itertools
 
-import dtw
 import numpy as np
 import pytest
+
+import dtw
 import warpmatch as wm
 
 NAMED = [name for name, value in vars(dtw).items() if isinstance(value, dtw.StepPattern)]
@@ -41,7 +42,7 @@ def compare(pattern, x, y, window=None, their_window=None, **ends):
     except ValueError as error:
         if "No warping path" not in str(error) and "All-NaN" not in str(error):
             raise
-        with pytest.raises(ValueError, match="no (warping )?path"):
+        with pytest.raises(ValueError, match=r"no (warping )?path"):
             wm.align(x, y, **options)
         return False
     ours = wm.align(x, y, **options)
