@@ -43,6 +43,7 @@ bench: .venv/has-bench .venv-wildboar/ready build
 
 .venv/has-test: pyproject.toml .venv/has-maturin
 	$(BIN)/pip install --quiet --group test --group peers
+	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/dtw-1.4 dtw==1.4.0
 	$(BIN)/maturin develop --release --locked --extras all
 	touch $@
 
