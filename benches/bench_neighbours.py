@@ -88,7 +88,7 @@ def elastic_row(series):
         ),
         {
             "dtaidistance": lambda: (
-                subsequence_alignment(query, series, use_c=True).best_match().segment[1]
+                subsequence_alignment(query, series, penalty=0, use_c=True).best_match().segment[1]
             ),
             "tslearn": lambda: dtw_subsequence_path(query, series)[0][-1][1],
         },

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from warpmatch._agnes import AGNES
     from warpmatch._kmeans import KMeans
     from warpmatch._knn import KNeighborsClassifier
+    from warpmatch._scale.to_file import pairwise_to_file
     from warpmatch._sparse import Dictionary, sparse_encode
     from warpmatch._sparse_codes import SparseCodes, SparseTrace
     from warpmatch._src import SRC
 
-# These need SciPy or scikit-learn, which take a second to import, so they load on first use.
+# These need other packages, which take up to a second to import, so they load on first use.
 _LAZY: dict[str, str] = {
     "AGNES": "_agnes",
     "KMeans": "_kmeans",
@@ -30,6 +31,7 @@ _LAZY: dict[str, str] = {
     "Dictionary": "_sparse",
     "SparseCodes": "_sparse_codes",
     "SparseTrace": "_sparse_codes",
+    "pairwise_to_file": "_scale.to_file",
     "sparse_encode": "_sparse",
 }
 
@@ -54,12 +56,15 @@ __all__ = [
     "dtw",
     "nearest",
     "pairwise",
+    "pairwise_to_file",
     "search",
     "sparse_encode",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("datasets", "demand", "gesture", "plot"):
+        return import_module(f"warpmatch.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'warpmatch' has no attribute {name!r}")
     return getattr(import_module(f"warpmatch.{_LAZY[name]}"), name)

@@ -65,6 +65,7 @@ def barycenter(
     given = as_collection(X, "X")
     with Run(n_jobs, progress, timeout) as run:
         (series,) = prepare(parsed, run, X=given)
+        run.advance(0, max_iter)
         if init is None:
             start = _medoid(parsed, series, run)
         else:
@@ -77,9 +78,9 @@ def barycenter(
 def _medoid(parsed: Parsed, series: _core.Collection, run: Run) -> Floats:
     spread = np.linspace(0, len(series) - 1, min(len(series), _MEDOID_SAMPLE)).astype(int)
     sample = [series.series(index) for index in spread]
-    prepared, quiet = _core.Collection(parsed.core, sample, "X", 0, None), run.without_progress()
+    prepared, step = _core.Collection(parsed.core, sample, "X", 0, None), run.step()
     distances = np.empty((len(sample), len(sample)))
-    _core.fill_matrix(parsed.core, prepared, None, None, False, distances, quiet)
+    _core.fill_matrix(parsed.core, prepared, None, None, False, distances, step)
     return sample[np.square(distances).sum(axis=0).argmin()]
 
 
@@ -93,14 +94,14 @@ def average(
     run: Run,
 ) -> Floats:
     """Improve a `(time, channels)` centre for some members of a prepared collection."""
-    quiet, last_cost = run.without_progress(), math.inf
+    step, last_cost = run.step(), math.inf
 
     def prepared(centre: Floats) -> _core.Collection:
         return _core.Collection(parsed.core, [centre], "init", series.channels, None)
 
     for done in range(rounds):
         run.advance(done, rounds)
-        centre, cost = _core.improve_centre(parsed.core, prepared(centre), series, members, quiet)
+        centre, cost = _core.improve_centre(parsed.core, prepared(centre), series, members, step)
         if last_cost - cost <= tol * cost:
             break
         last_cost = cost

@@ -19,6 +19,7 @@ __all__ = [
     "fill_table",
     "improve_centre",
     "nearest",
+    "pair_effort",
     "require_memory",
     "search",
     "set_vector_level",
@@ -78,6 +79,7 @@ def fill_matrix(
     out: NDArray[Any],
     run: Run | None,
 ) -> None: ...
+def pair_effort(measure: Measure, xs: Collection, ys: Collection) -> int: ...
 def nearest(
     measure: Measure, queries: Collection, series: Collection, k: int, run: Run | None
 ) -> tuple[_Floats, NDArray[np.intp]]: ...

@@ -95,11 +95,6 @@ def select(series: Collection, indices: NDArray[np.intp]) -> Collection:
     return [series[i] for i in indices] if isinstance(series, list) else series[indices]
 
 
-def private_copy(series: Collection) -> Collection:
-    """A collection that later changes to the caller's arrays cannot reach."""
-    return [one.copy() for one in series] if isinstance(series, list) else series.copy()
-
-
 def _is_table(X: Any) -> bool:
     """Whether X is a 2-D array or a data frame. A list of series is not, whatever their lengths."""
     if not hasattr(X, "__array__"):

@@ -113,6 +113,11 @@ def as_collection(values: Any, name: str) -> Collection:
     return collection
 
 
+def private_copy(series: Collection) -> Collection:
+    """A collection that later changes to the caller's arrays cannot reach."""
+    return [one.copy() for one in series] if isinstance(series, list) else series.copy()
+
+
 def time_first(collections: Sequence[Collection], time_axis: int | None) -> Sequence[Collection]:
     """Apply `time_axis`; without one, refuse input that looks as if it needed it."""
     if time_axis == 1:

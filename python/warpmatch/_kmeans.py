@@ -108,8 +108,9 @@ class KMeans(ClusterMixin, TransformerMixin, DTWEstimator):
         random = check_random_state(self.random_state)
         with self._run() as run:
             (series,) = prepare(parsed, run, X=given)
-            space, outcomes = _Space(parsed, series, run.without_progress()), []
+            space, outcomes = _Space(parsed, series, run.step()), []
             starts = self.n_init if isinstance(self.init, str) else 1
+            run.advance(0, starts * self.max_iter)
             for start in range(starts):
                 centres = self._first_centres(space, given, random)
                 outcomes.append(self._iterate(space, centres, run, start, starts))

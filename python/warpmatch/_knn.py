@@ -12,8 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from warpmatch import _checks, _core
-from warpmatch._estimator import DTWEstimator, private_copy
-from warpmatch._input import CollectionLike, Floats, prepare, time_first
+from warpmatch._estimator import DTWEstimator
+from warpmatch._input import CollectionLike, Floats, prepare, private_copy, time_first
 from warpmatch._labels import check_unknown_label, with_unknown
 from warpmatch._nearest import Neighbours, nearest_prepared
 from warpmatch._options import parse
@@ -155,11 +155,11 @@ def _votes(codes: NDArray[np.intp], classes: int) -> NDArray[np.intp]:
 def _learn_window(
     options: Mapping[str, Any], series: _core.Collection, codes: NDArray[np.intp], k: int, run: Run
 ) -> float | None:
-    quiet, n = run.without_progress(), len(series)
+    step, n = run.step(), len(series)
 
     def left_out(window: float | None) -> tuple[int, Neighbours]:
         distances, indices = nearest_prepared(
-            parse({**options, "window": window}), series, series, k + 1, quiet
+            parse({**options, "window": window}), series, series, k + 1, step
         )
         others = indices != np.arange(n)[:, None]
         others[others.all(axis=1), -1] = False  # Equals with lower indices crowded the series out.
@@ -167,6 +167,7 @@ def _learn_window(
         guesses = _votes(codes[indices], codes.max() + 1).argmax(axis=1)
         return np.count_nonzero(guesses != codes), (distances, indices)
 
+    run.advance(0, 100)
     unwindowed_errors, unwindowed = left_out(None)
     lengths = np.unique(series.lengths())
     # A wider band is never further, so once the neighbours are the unwindowed ones, they stay.

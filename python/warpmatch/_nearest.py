@@ -1,12 +1,12 @@
 """Exact nearest neighbours."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warpmatch import _checks, _core
-from warpmatch._input import CollectionLike, Floats, prepare
+from warpmatch._input import CollectionLike, Floats, as_collection, prepare, time_first
 from warpmatch._options import Options, Parsed, parse
 from warpmatch._run import Progress, Run
 
@@ -18,6 +18,7 @@ def nearest(
     X: CollectionLike,
     k: int = 1,
     *,
+    client: Any = None,
     n_jobs: int | None = None,
     progress: Progress = None,
     timeout: float | None = None,
@@ -32,6 +33,9 @@ def nearest(
     ----------
     queries, X
         `(n, time)`, `(n, time, channels)`, or a list of series. For one query, pass `[query]`.
+    client
+        A `dask.distributed.Client` whose workers do the work. `n_jobs` is then the threads for
+        each of their tasks, 1 by default.
 
     Returns
     -------
@@ -48,11 +52,19 @@ def nearest(
     parsed = parse(options)
     parsed.refuse("in nearest; it is for one pair, in dtw or align", "function")
     k = _checks.integer("k", k, at_least=1)
+    given = as_collection(X, "X"), as_collection(queries, "queries")
+    if k > len(given[0]):
+        raise ValueError(f"k is {k}, but X holds only {len(given[0])} series")
     with Run(n_jobs, progress, timeout) as run:
-        series, asked = prepare(parsed, run, X=X, queries=queries)
-        if k > len(series):
-            raise ValueError(f"k is {k}, but X holds only {len(series)} series")
-        return nearest_prepared(parsed, asked, series, k, run)
+        series, asked = prepare(parsed, run, X=given[0], queries=given[1])
+        if client is None:
+            return nearest_prepared(parsed, asked, series, k, run)
+        from warpmatch._scale import neighbours, remote
+
+        remote.check_client(client)
+        X, queries = time_first(given, parsed.time_axis)
+        job = neighbours.Job(queries, X, k, {**options, "time_axis": 0}, n_jobs or 1)
+        return job.run_on(client, _core.pair_effort(parsed.core, asked, series), run)
 
 
 def nearest_prepared(

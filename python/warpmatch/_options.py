@@ -1,5 +1,6 @@
 """The DTW options: declared, checked and handed to the core in this one place."""
 
+import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -44,10 +45,18 @@ class Parsed:
     in_use: Mapping[str, str]
     #: The options, if any, that make `dtw(x, y)` differ from `dtw(y, x)`.
     asymmetries: tuple[str, ...]
+    #: The checked value of each option that differs from its default.
+    values: Mapping[str, Any]
 
     @property
     def symmetric(self) -> bool:
         return not self.asymmetries
+
+    @property
+    def identity(self) -> str:
+        """The same text for every spelling of one measure. Stored files depend on it."""
+        values = {name: value for name, value in self.values.items() if name != "time_axis"}
+        return json.dumps(values, sort_keys=True, default=vars)
 
     def refuse(self, where: str, *names: str) -> None:
         """Raise if any of these options is in use. `"function"` stands for a callable cost."""
@@ -133,7 +142,8 @@ def _parse(options: Mapping[str, Any]) -> Parsed:
         "max_distance": given["max_distance"] if "max_distance" in in_use else math.inf,
         "symmetric": not asymmetries,
     }
-    return Parsed(_core.Measure(settings), given["time_axis"], in_use, asymmetries)
+    values = {name: given[name] for name in (*in_use, "root") if name in given}
+    return Parsed(_core.Measure(settings), given["time_axis"], in_use, asymmetries, values)
 
 
 def _check_each(given: dict[str, Any]) -> dict[str, Any]:

@@ -33,6 +33,7 @@ class Run:
             seconds = _checks.number("timeout", timeout, above=0, finite=False)
             self._deadline = time.monotonic() + seconds
         self._bar: Any = None
+        self._counts = 0, 1
         self.report: Callable[[int, int], object] | None = None
         if callable(progress):
             self.report = progress
@@ -54,6 +55,7 @@ class Run:
     def advance(self, done: int, total: int) -> None:
         """Check the deadline and report progress."""
         _ = self.seconds_left
+        self._counts = done, total
         if self.report is not None:
             self.report(done, total)
 
@@ -62,11 +64,17 @@ class Run:
         report = self.report if progress else None
         return {"n_jobs": self.n_jobs, "progress": report, "timeout": self.seconds_left}
 
-    def without_progress(self) -> Self:
-        """The same threads and deadline, for the steps of a loop that reports its own progress."""
-        silent = copy.copy(self)
-        silent.report = silent._bar = None
-        return silent
+    def step(self, counts: Callable[[int], tuple[int, int]] | None = None) -> Self:
+        """The same controls for one step of a loop that counts its own progress.
+
+        The step still reports, so that a callback can cancel it: the loop's `counts` for what the
+        step has done, or else the loop's last counts again.
+        """
+        step, report = copy.copy(self), self.report
+        step._bar = None
+        if report is not None:
+            step.report = lambda done, _: report(*(counts(done) if counts else self._counts))
+        return step
 
     def _draw(self, done: int, total: int) -> None:
         if self._bar is None:

@@ -74,7 +74,8 @@ class Parallelogram:
     slope: float = 2
 
     def __post_init__(self) -> None:
-        _checks.number("slope", self.slope, at_least=1, at_most=1e9)
+        slope = _checks.number("slope", self.slope, at_least=1, at_most=1e9)
+        object.__setattr__(self, "slope", slope)
 
 
 class Region:

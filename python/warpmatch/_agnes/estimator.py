@@ -17,8 +17,8 @@ from warpmatch._agnes.distances import (
     as_matrix,
 )
 from warpmatch._agnes.linkages import LINKAGES
-from warpmatch._estimator import DTWEstimator, private_copy, select
-from warpmatch._input import Collection
+from warpmatch._estimator import DTWEstimator, select
+from warpmatch._input import Collection, private_copy
 from warpmatch._options import parse
 from warpmatch._pairwise import pairwise
 from warpmatch._run import Progress, Run, allocate

@@ -55,8 +55,8 @@ pub fn improve_centre(
                 for (part, (x, y)) in
                     x.parts(measure.independent).zip(centre.parts(measure.independent)).enumerate()
                 {
-                    let alignment =
-                        between(measure, level, x, y).align_with(job, Share::Threads)?;
+                    let alignment = between(measure, level, x, y)
+                        .align_with(job, Share::among(groups.len()))?;
                     matched.cost += alignment.distance;
                     for [i, j] in alignment.path {
                         let weight = measure.phase_weight.map_or(1.0, |steepness| {

@@ -88,7 +88,7 @@ impl<T: Real> Block<T> {
 }
 
 /// One thread's scratch space for scoring blocks.
-pub(crate) struct Batch<'a, T: Copy> {
+pub(crate) struct Batch<'a, T> {
     measure: &'a Measure,
     level: VectorLevel,
     pub lanes: usize,

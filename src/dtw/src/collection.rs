@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use ndarray::ArrayView2;
-use warpmatch_runtime::{Job, filled, reserve, zeros};
+use warpmatch_runtime::{Job, collected, filled, zeros};
 
 use crate::error::{Error, Flaw, Result};
 use crate::prepare::Preparation;
@@ -103,9 +103,7 @@ impl<T> Collection<T> {
 
     /// Some indices, ordered so that neighbours are alike in length.
     pub(crate) fn longest_first(&self, members: Range<usize>) -> Result<Vec<usize>> {
-        let mut order = Vec::new();
-        reserve(&mut order, members.len())?;
-        order.extend(members);
+        let mut order = collected(members)?;
         order.sort_unstable_by_key(|&index| (Reverse(self.entries[index].1), index));
         Ok(order)
     }
@@ -183,7 +181,11 @@ impl Collection {
                     .for_each(|(slot, &value)| *slot = convert(channel, value));
             }
         }
-        Ok(Collection { values, entries: self.entries.clone(), channels: self.channels })
+        Ok(Collection {
+            values,
+            entries: collected(self.entries.iter().copied())?,
+            channels: self.channels,
+        })
     }
 }
 

@@ -8,7 +8,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use warpmatch_runtime::{Job, VectorLevel, filled, reserve, vector_level};
+use warpmatch_runtime::{Job, VectorLevel, collected, filled, reserve, vector_level};
 
 use crate::batch::{Batch, Block, is_better_apart};
 use crate::collection::{Collection, Series};
@@ -22,6 +22,7 @@ use crate::window::Span;
 const SLICE_VALUES: usize = 1 << 16;
 /// An envelope must serve this many series of one length to repay its making.
 const FEWEST_BOUNDED: usize = 24;
+const REST: usize = 15;
 
 /// A distance and an index. Their order as a pair puts ties at the lowest index.
 pub type Neighbour = (f64, usize);
@@ -42,7 +43,7 @@ pub fn nearest(
 ) -> Result<Vec<Neighbour>> {
     measure.refuse_extreme_lengths(queries, series)?;
     let mut found = filled(NOBODY, queries.len().saturating_mul(k))?;
-    let bests: Vec<_> = found.chunks_mut(k).map(Mutex::new).collect();
+    let bests = collected(found.chunks_mut(k).map(Mutex::new))?;
     let order = series.longest_first(0..series.len())?;
     let (n, m) = (queries.mean_length(), series.mean_length());
     let pair_effort = measure.effort(n, m, series.channels());
@@ -60,7 +61,7 @@ pub fn nearest(
 
     job.expect((queries.len() * series.len()) as u64);
     let level = vector_level();
-    let scratch = || Ok(Seeker::new(measure, level, series, job));
+    let scratch = || Ok(Seeker::new(measure, level, series, job, Share::among(slices * groups)));
     job.for_each(slices * groups, effort, scratch, |seeker, task| {
         let (first, start) = (task % groups * group, task / groups * slice);
         let members = &order[start..order.len().min(start + slice)];
@@ -142,6 +143,7 @@ struct Seeker<'a> {
     level: VectorLevel,
     series: &'a Collection,
     job: &'a Job<'a>,
+    share: Share,
     batch: Batch<'a, f64>,
     /// The slice's blocks, each packed when a query first needs it.
     packed: Vec<Block<f64>>,
@@ -149,6 +151,8 @@ struct Seeker<'a> {
     envelope: Envelope,
     spans: Vec<Span>,
     survivors: Vec<(f64, usize)>,
+    /// How many more queries will do without bounds, which lately ruled out too little.
+    resting: usize,
 }
 
 impl<'a> Seeker<'a> {
@@ -157,10 +161,24 @@ impl<'a> Seeker<'a> {
         level: VectorLevel,
         series: &'a Collection,
         job: &'a Job<'a>,
+        share: Share,
     ) -> Self {
         let (packed, gathered, envelope, spans, survivors) = Default::default();
         let batch = Batch::new(measure, level, job.pulse());
-        Self { measure, level, series, job, batch, packed, gathered, envelope, spans, survivors }
+        Self {
+            measure,
+            level,
+            series,
+            job,
+            share,
+            batch,
+            packed,
+            gathered,
+            envelope,
+            spans,
+            survivors,
+            resting: 0,
+        }
     }
 
     fn seek(
@@ -175,21 +193,24 @@ impl<'a> Seeker<'a> {
         let thick = query.len * self.measure.window.typical_width(query.len, m) > 12 * m.max(24);
         let bounded =
             alike && thick && members.len() >= FEWEST_BOUNDED && Envelope::applies_to(self.measure);
-        if bounded {
-            self.seek_by_bounds(query, members, best)?;
+        if bounded && self.resting == 0 {
+            let scored = self.seek_by_bounds(query, members, best)?;
+            self.resting = if 8 * scored > 7 * members.len() { REST } else { 0 };
         } else {
+            self.resting = self.resting.saturating_sub(1);
             self.seek_in_order(query, members, best)?;
         }
         best.settle();
         Ok(())
     }
 
+    /// Returns how many series it had to score.
     fn seek_by_bounds(
         &mut self,
         query: Series<'_>,
         members: &[usize],
         best: &mut Best<'_, '_>,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         let (measure, lanes) = (self.measure, self.batch.lanes);
         let (n, m) = (query.len, self.series.get(members[0]).len);
         measure.fill_spans(n, m, &mut self.spans)?;
@@ -215,7 +236,7 @@ impl<'a> Seeker<'a> {
         self.survivors.drain(..few);
         self.survivors.retain(|survivor| survivor.0 <= cutoff);
         self.survivors.sort_unstable_by(in_order);
-        self.score_survivors(query, 0..self.survivors.len(), best)
+        Ok(few + self.score_survivors(query, 0..self.survivors.len(), best)?)
     }
 
     fn score_survivors(
@@ -223,7 +244,8 @@ impl<'a> Seeker<'a> {
         query: Series<'_>,
         which: Range<usize>,
         best: &mut Best<'_, '_>,
-    ) -> Result<()> {
+    ) -> Result<usize> {
+        let mut scored = 0;
         for block in self.survivors[which].chunks(self.batch.lanes) {
             let m = self.series.get(block[0].1).len;
             if block
@@ -232,6 +254,7 @@ impl<'a> Seeker<'a> {
             {
                 break;
             }
+            scored += block.len();
             self.gathered
                 .pack(self.batch.lanes, block.len(), |lane| self.series.get(block[lane].1))?;
             best.offer(
@@ -239,7 +262,7 @@ impl<'a> Seeker<'a> {
                 block.iter().map(|survivor| survivor.1),
             );
         }
-        Ok(())
+        Ok(scored)
     }
 
     fn seek_in_order(
@@ -258,7 +281,7 @@ impl<'a> Seeker<'a> {
                 for &member in members {
                     let pair = pair::between(measure, level, query, series.get(member));
                     best.offer(
-                        &[pair::distance(&pair, job, Share::Threads, best.limit)?],
+                        &[pair::distance(&pair, job, self.share, best.limit)?],
                         [member].into_iter(),
                     );
                 }

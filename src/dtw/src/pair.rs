@@ -24,6 +24,13 @@ pub(crate) enum Share {
     OneThread,
 }
 
+impl Share {
+    /// The share of a pair within one of this many tasks.
+    pub fn among(tasks: usize) -> Self {
+        if tasks == 1 { Self::Threads } else { Self::OneThread }
+    }
+}
+
 /// Two series, or the caller's own costs for an `n` by `m` table.
 #[derive(Clone, Copy)]
 pub struct Pair<'a, T = f64> {

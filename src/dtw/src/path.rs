@@ -13,6 +13,7 @@ use crate::kernel::interpreter::{Costs, Interpreter, Lines};
 use crate::kernel::wavefront::{Directions, Pass, Row, Wavefront};
 use crate::measure::{End, Measure};
 use crate::pair::{Pair, Share, grid};
+use crate::pattern::Move;
 use crate::window::Span;
 
 const BUDGET: usize = 32 << 20;
@@ -171,7 +172,7 @@ impl Tracer<'_> {
             if i < rows.start {
                 return Ok(true);
             }
-            reserve(&mut self.path, crate::pattern::Move::MOST_STEPS)?;
+            reserve(&mut self.path, Move::MOST_STEPS)?;
             let mut left_the_table = false;
             table.step_back(&record, i, j, |rows, columns| match i.checked_sub(rows) {
                 Some(i) => self.path.push([i, j - columns]),
@@ -266,7 +267,7 @@ impl Table for Interpreted<'_> {
         end: usize,
     ) -> Result<Lines<f64>> {
         let table = Interpreter { records: false, ..self.table };
-        let (mut lines, mut pulse) = (above.clone(), self.job.pulse());
+        let (mut lines, mut pulse) = (above.try_clone()?, self.job.pulse());
         rows.try_for_each(|i| table.add_row(&mut lines, i, end, &mut pulse))?;
         Ok(lines)
     }
@@ -277,7 +278,7 @@ impl Table for Interpreted<'_> {
         rows: Range<usize>,
         end: usize,
     ) -> Result<(Lines<f64>, Moves)> {
-        let (mut lines, mut pulse) = (above.clone(), self.job.pulse());
+        let (mut lines, mut pulse) = (above.try_clone()?, self.job.pulse());
         let mut record = Moves { top: rows.start, starts: Vec::new(), moves: Vec::new() };
         reserve(&mut record.starts, rows.len())?;
         reserve(&mut record.moves, self.recorded_bytes(rows.clone(), end))?;
@@ -306,4 +307,48 @@ impl Table for Interpreted<'_> {
 /// `value as u8` for a whole number below 256, in a form that vectorises.
 fn small_integer(value: f64) -> u8 {
     (value + (1u64 << 52) as f64).to_bits() as u8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{BandShape, Normalize, Pattern, Radius, Series, Window};
+
+    /// A walk on the integers, whose tables are full of ties.
+    fn walk(len: usize, seed: u64) -> Vec<f64> {
+        let step = |(bits, value): &mut (u64, f64), _| {
+            *bits = bits.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            *value += ((*bits >> 40) % 3) as f64 - 1.0;
+            Some(*value)
+        };
+        (0..len).scan((seed, 0.0), step).collect()
+    }
+
+    #[test]
+    fn checkpoints_and_threads_give_the_path_of_the_full_table() {
+        let leaps =
+            [&[(1, 1, 2.0)][..], &[(0, 1, 1.0)], &[(40, 1, 9.0)], &[(1, 1, 1.0), (1, 0, 1.0)]];
+        let leaping = Pattern { moves: leaps.map(Move::new).into(), normalization: None };
+        let plain = Measure::default;
+        let measures = [
+            plain(),
+            Measure { window: Window::Band(Radius::Samples(9), BandShape::Slanted), ..plain() },
+            Measure { window: Window::Parallelogram { slope: 5.0 }, penalty: 1.0, ..plain() },
+            Measure { normalize: Normalize::Path, ..plain() },
+            Measure { open_begin: true, open_end: true, ..plain() },
+            Measure { pattern: Some(leaping.clone()), normalize: Normalize::Path, ..plain() },
+            Measure { pattern: Some(leaping), open_begin: true, open_end: true, ..plain() },
+        ];
+        let (x, y) = (walk(2100, 1), walk(2700, 2));
+        for measure in &measures {
+            let pair = Pair::of_series(measure, Series::new(&x, 1), Series::new(&y, 1));
+            let whole = pair.align_within(&Job::on_threads(1), Share::Whole, usize::MAX).unwrap();
+            assert_eq!(whole.distance, pair.distance(&Job::on_threads(5)).unwrap());
+            for (threads, budget) in [(5, usize::MAX), (1, 1), (3, 1 << 18)] {
+                let cut =
+                    pair.align_within(&Job::on_threads(threads), Share::Whole, budget).unwrap();
+                assert_eq!((cut.distance, &cut.path), (whole.distance, &whole.path));
+            }
+        }
+    }
 }

@@ -9,7 +9,7 @@ mod pool;
 
 pub use job::{Job, Pulse, Watcher};
 pub use level::{VectorLevel, set_vector_level, vector_level};
-pub use memory::{Aligned, filled, require_memory, reserve, zeros};
+pub use memory::{Aligned, collected, filled, require_memory, reserve, zeros};
 pub use pool::thread_count;
 
 /// Why a job ended early.

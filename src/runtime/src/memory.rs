@@ -53,6 +53,14 @@ pub fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Stop> {
     Ok(items)
 }
 
+/// `items.collect()`, for an iterator that knows how many it has.
+pub fn collected<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, Stop> {
+    let mut all = Vec::new();
+    reserve(&mut all, items.len())?;
+    all.extend(items);
+    Ok(all)
+}
+
 /// `len` zeros, which cost nothing until they are written, on whichever thread writes them.
 pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>, Stop> {
     let bytes = len as u128 * size_of::<T>() as u128;
@@ -83,15 +91,21 @@ fn ask_for_huge_pages<T>(_items: &mut [T]) {
 }
 
 /// A reusable buffer of numbers that starts on a cache line, so that no vector load spans two.
-/// A clone has the same values, and is aligned again once it grows.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Aligned<T> {
     items: Vec<T>,
     start: usize,
     len: usize,
 }
 
-impl<T: Copy> Aligned<T> {
+impl<T: Copy + Default> Aligned<T> {
+    pub fn try_clone(&self) -> Result<Self, Stop> {
+        let mut copy = Self::default();
+        copy.set_len(T::default(), self.len)?;
+        copy.copy_from_slice(self);
+        Ok(copy)
+    }
+
     pub fn clear(&mut self) {
         self.len = 0;
     }

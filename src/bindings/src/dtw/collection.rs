@@ -7,7 +7,7 @@ use numpy::{
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use warpmatch_dtw::{self as dtw, Series};
-use warpmatch_runtime::filled;
+use warpmatch_runtime::{collected, filled, reserve};
 
 use super::measure::Measure;
 use crate::door::{Raise, Run, enter};
@@ -68,9 +68,15 @@ impl Collection {
         channels: usize,
         run: Option<Run>,
     ) -> PyResult<Self> {
-        let items: Vec<_> =
-            series.cast::<PyList>().map_or(Vec::new(), |list| list.iter().collect());
-        let listed = items.iter().map(view).collect::<PyResult<Vec<_>>>()?;
+        let items = series
+            .cast::<PyList>()
+            .map_or(Ok(Vec::new()), |list| collected(list.iter()))
+            .map_err(Raise::raise)?;
+        let mut listed = Vec::new();
+        reserve(&mut listed, items.len()).map_err(Raise::raise)?;
+        for item in &items {
+            listed.push(view(item)?);
+        }
         let stacked = if series.is_instance_of::<PyList>() { None } else { Some(stack(series)?) };
         let count = stacked.map_or(listed.len(), |stacked| stacked.dim().0);
         let values = stacked
@@ -105,4 +111,10 @@ impl Collection {
     fn series<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, PyArray2<f64>>> {
         to_array(py, self.0.get(index))
     }
+}
+
+/// Roughly the cells in the table of a typical pair.
+#[pyfunction]
+pub fn pair_effort(measure: &Measure, xs: &Collection, ys: &Collection) -> u64 {
+    measure.inner.effort(xs.0.mean_length(), ys.0.mean_length(), xs.0.channels())
 }

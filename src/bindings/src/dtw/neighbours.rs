@@ -5,10 +5,11 @@ use numpy::ndarray::{ArrayView2, ArrayViewMut2, s};
 use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use warpmatch_dtw::{self as dtw, Match, Search, Series};
+use warpmatch_runtime::collected;
 
-use super::collection::{Collection, to_array, view};
+use super::collection::{Collection, pair_effort, to_array, view};
 use super::measure::Measure;
-use crate::door::{LONG, Run, enter};
+use crate::door::{LONG, Raise, Run, enter};
 
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -22,8 +23,8 @@ pub fn nearest<'py>(
     k: usize,
     run: Option<Run>,
 ) -> PyResult<(Column<'py, f64>, Column<'py, isize>)> {
+    let effort = pair_effort(measure, queries, series);
     let (measure, queries, series) = (&measure.inner, &queries.0, &series.0);
-    let effort = measure.effort(queries.mean_length(), series.mean_length(), series.channels());
     let effort = effort.saturating_mul((queries.len() * series.len()) as u64);
     let found = enter(py, run, effort, |job| dtw::nearest(measure, queries, series, k, job))?;
     Ok((column(py, &found, |found| found.0)?, column(py, &found, |found| found.1.cast_signed())?))
@@ -82,8 +83,8 @@ pub fn improve_centre<'py>(
     run: Option<Run>,
 ) -> PyResult<(Bound<'py, PyArray2<f64>>, f64)> {
     let (py, centre) = (members.py(), centre.0.get(0));
-    let members: Vec<usize> =
-        members.as_array().iter().map(|member| member.cast_unsigned()).collect();
+    let members = collected(members.as_array().iter().map(|member| member.cast_unsigned()))
+        .map_err(Raise::raise)?;
     let measure = dtw::Measure { root: false, ..measure.inner.clone() };
     let (values, cost) = enter(py, run, LONG, |job| {
         dtw::improve_centre(&measure, centre, &series.0, &members, job)
@@ -96,8 +97,5 @@ fn column<'py, R, T: Element>(
     rows: &[R],
     field: impl Fn(&R) -> T,
 ) -> PyResult<Column<'py, T>> {
-    let mut values = Vec::new();
-    warpmatch_runtime::reserve(&mut values, rows.len()).map_err(crate::door::Raise::raise)?;
-    values.extend(rows.iter().map(field));
-    Ok(PyArray1::from_vec(py, values))
+    Ok(PyArray1::from_vec(py, collected(rows.iter().map(field)).map_err(Raise::raise)?))
 }

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use warpmatch_runtime::{VectorLevel, reserve};
+use warpmatch_runtime::{VectorLevel, collected, reserve};
 
 use super::cost::local;
 use super::lanes::{Kernel, Lanes, dispatch};
@@ -64,11 +64,11 @@ impl Envelope {
     }
 
     /// The columns, those first that are likely to add most for z-normalised series.
-    pub fn telling_columns(&self) -> Vec<usize> {
+    pub fn telling_columns(&self) -> Result<Vec<usize>> {
         let gap = |j: usize| self.lower[j].max(-self.upper[j]);
-        let mut columns: Vec<usize> = (0..self.m).collect();
+        let mut columns = collected(0..self.m)?;
         columns.sort_unstable_by(|&a, &b| gap(b).total_cmp(&gap(a)));
-        columns
+        Ok(columns)
     }
 
     /// Adds `(bound, member)` to `survivors` for each member whose bound is within the cutoff.

@@ -31,8 +31,8 @@ pub(crate) enum Costs<'a, T> {
 
 /// One row of the table. Its planes cover `stored`, which is wider than the window because a move
 /// may pass through cells outside it.
-#[derive(Clone, Default)]
-pub(crate) struct Line<T: Copy> {
+#[derive(Default)]
+pub(crate) struct Line<T> {
     window: Range<usize>,
     stored: Range<usize>,
     lanes: usize,
@@ -61,10 +61,25 @@ impl<T: Real> Line<T> {
 }
 
 /// The rows that moves can still reach, latest first.
-#[derive(Clone, Default)]
-pub(crate) struct Lines<T: Copy>(Vec<Line<T>>);
+#[derive(Default)]
+pub(crate) struct Lines<T>(Vec<Line<T>>);
 
-impl<T: Copy> Lines<T> {
+impl<T: Real> Lines<T> {
+    pub fn try_clone(&self) -> Result<Self> {
+        let copy = |line: &Line<T>| {
+            Ok(Line {
+                window: line.window.clone(),
+                stored: line.stored.clone(),
+                lanes: line.lanes,
+                costs: line.costs.try_clone()?,
+                sums: line.sums.try_clone()?,
+                steps: line.steps.try_clone()?,
+                moves: Aligned::default(),
+            })
+        };
+        self.0.iter().map(copy).collect::<Result<_>>().map(Self)
+    }
+
     pub fn last(&self) -> &Line<T> {
         &self.0[0]
     }
@@ -133,7 +148,7 @@ impl<T: Real> Interpreter<'_, T> {
     }
 }
 
-struct Fill<'a, T: Copy> {
+struct Fill<'a, T> {
     table: &'a Interpreter<'a, T>,
     i: usize,
     line: &'a mut Line<T>,

@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use warpmatch_runtime::{Job, VectorLevel, filled, reserve};
+use warpmatch_runtime::{Job, VectorLevel, collected, filled, reserve};
 
 use super::cost::local;
 use super::lanes::{Lanes, Real, lane_count};
@@ -147,10 +147,9 @@ impl<'a, T: Real> Wavefront<'a, T> {
             for (parity, table) in weights.iter_mut().enumerate() {
                 let offsets = (0..(n + m) / 2 + 3 * TALLEST)
                     .map(|q| (2 * q).abs_diff(2 * Self::zero_offset(m) + parity));
-                reserve(table, offsets.len())?;
-                table.extend(
+                *table = collected(
                     offsets.map(|offset| grid.weights.get(offset).copied().unwrap_or(T::ZERO)),
-                );
+                )?;
             }
         }
         let height = VECTORS * lane_count::<T>(level);
@@ -232,9 +231,7 @@ impl<'a, T: Real> Wavefront<'a, T> {
             return Ok(None);
         }
         let columns = self.spans[rows.end - 1].before(end).columns();
-        let mut cells = Vec::new();
-        reserve(&mut cells, columns.len())?;
-        cells.extend(columns.clone().map(|column| shared.get(rows.end + column + 1)));
+        let cells = collected(columns.clone().map(|column| shared.get(rows.end + column + 1)))?;
         Ok(Some(Row { first_slot: columns.start + 1, cells }))
     }
 }
@@ -243,6 +240,7 @@ impl Wavefront<'_, f64> {
     /// As `advance`, with the way back from every cell.
     pub fn record(&self, pass: &Pass<'_>) -> Result<Option<(Row, Directions)>> {
         let (mut strips, mut offset) = (Vec::new(), 0);
+        reserve(&mut strips, pass.rows.len().div_ceil(self.height))?;
         for (index, strip) in self.strips(pass.rows.clone()).enumerate() {
             let diagonals = self.diagonals(&strip, pass.end);
             offset = if index % STRIPS == 0 { 0 } else { offset };
@@ -273,16 +271,13 @@ impl Shared {
     fn new<T: Real>(table: &Wavefront<'_, T>, pass: &Pass<'_>, bands: usize) -> Result<Self> {
         let diagonals = table.diagonals(&pass.rows, pass.end);
         let slots = |value: f64, count: usize| {
-            let mut slots = Vec::new();
-            reserve(&mut slots, count)?;
-            slots.resize_with(count, || AtomicU64::new(value.to_bits()));
-            Ok::<_, Error>(slots)
+            collected((0..count).map(|_| AtomicU64::new(value.to_bits())))
         };
         Ok(Self {
             sums: slots(f64::INFINITY, diagonals.len() + 2)?,
             tags: slots(0.0, if table.measure.is_tagged() { diagonals.len() + 2 } else { 0 })?,
             first_slot: diagonals.start,
-            reached: (0..bands).map(|_| AtomicUsize::new(0)).collect(),
+            reached: collected((0..bands).map(|_| AtomicUsize::new(0)))?,
             gave_up: AtomicBool::new(false),
         })
     }

@@ -146,7 +146,7 @@ impl Scanner<'_> {
             rows: 0..n,
             end: series.len,
             cutoff: f64::INFINITY,
-            threaded: true,
+            threaded: false,
             reports_rows: false,
         };
         let last = Wavefront::new(measure, level, &grid, query, series)?

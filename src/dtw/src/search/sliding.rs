@@ -36,7 +36,7 @@ pub(super) fn search(search: &Search<'_>, level: VectorLevel, job: &Job<'_>) -> 
             n,
             if preparation.z_normalize { norms::rounding_error(n) } else { 0.0 },
         )?;
-        order = envelope.telling_columns();
+        order = envelope.telling_columns()?;
     }
     let worst = Match { distance: measure.max_distance, start: 0, stop: usize::MAX };
     let found = Mutex::new(Found { matches: Vec::new(), settled: 0, worst, n, k: search.k });
@@ -91,7 +91,7 @@ impl Found {
         if self.matches.len() >= self.k && self.matches.len() > self.settled + self.settled / 8 {
             // One match can overlap only one of some windows that are two lengths apart, so with
             // k of those, the k-th match is no worse than the worst of them.
-            self.matches.sort();
+            self.matches.sort_unstable();
             let mut taken = Taken::default();
             let mut apart = self
                 .matches

@@ -1,0 +1,1 @@
+"""Jobs beyond memory and beyond one machine."""
