@@ -100,8 +100,9 @@ class Alignment:
         shape = self._x.shape if self._y is None else (len(self._x), len(self._y))
         kept = self._kept()
         table = allocate(tuple(map(len, kept)) or shape, np.float64, advice)
+        cells = (range(len(table)), range(len(table.T))) if accumulated else None
         with run:
-            _core.fill_table(parse(self._options).core, self._x, self._y, accumulated, table, run)
+            _core.fill_table(parse(self._options).core, self._x, self._y, cells, table, run)
         if not kept:
             return table
         whole = allocate(shape, np.float64, advice)

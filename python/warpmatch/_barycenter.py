@@ -81,7 +81,7 @@ def _medoid(parsed: Parsed, series: _core.Collection, run: Run) -> Floats:
     prepared, step = _core.Collection(parsed.core, sample, "X", 0, None), run.step()
     distances = np.empty((len(sample), len(sample)))
     _core.fill_matrix(parsed.core, prepared, None, None, False, distances, step)
-    return sample[np.square(distances).sum(axis=0).argmin()]
+    return sample[int(np.square(distances).sum(axis=0).argmin())]
 
 
 def average(

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
@@ -25,6 +25,7 @@ __all__ = [
     "set_vector_level",
     "thread_count",
     "vector_levels",
+    "window_rows",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
@@ -62,11 +63,12 @@ def distance(measure: Measure, x: _Floats, y: _Floats | None, run: Run | None) -
 def align(
     measure: Measure, x: _Floats, y: _Floats | None, run: Run | None
 ) -> tuple[float, NDArray[np.intp]]: ...
+def window_rows(measure: Measure, n: int, m: int) -> NDArray[np.intp]: ...
 def fill_table(
     measure: Measure,
     x: _Floats,
     y: _Floats | None,
-    accumulated: bool,
+    cells: tuple[Sequence[int], Sequence[int]] | None,
     out: _Floats,
     run: Run | None,
 ) -> None: ...

@@ -69,9 +69,8 @@ def _objects_as_floats(objects: NDArray[Any], name: str) -> Floats:
                 floats[position] = float(value)
         except (TypeError, OverflowError):
             where = f" at position {', '.join(map(str, position))}" if position else ""
-            raise TypeError(
-                f"{name} must hold real numbers, but has a {type(value).__name__}{where}: {value!r:.60}"
-            ) from None
+            found = f"a {type(value).__name__}{where}: {value!r:.60}"
+            raise TypeError(f"{name} must hold real numbers, but has {found}") from None
     return floats
 
 
@@ -129,8 +128,9 @@ def time_first(collections: Sequence[Collection], time_axis: int | None) -> Sequ
         samples = (group if isinstance(group, list) else group[:1] for group in collections)
         if all(s.ndim == 2 and 0 < s.shape[0] < s.shape[1] for group in samples for s in group):
             raise ValueError(
-                f"every series has more channels than time steps, such as {collections[0][0].shape}; "
-                "pass time_axis=1 if they are (channels, time), or time_axis=0 if time is first"
+                "every series has more channels than time steps, such as "
+                f"{collections[0][0].shape}; pass time_axis=1 if they are (channels, time), "
+                "or time_axis=0 if time is first"
             )
     return collections
 

@@ -82,12 +82,12 @@ class KNeighborsClassifier(ClassifierMixin, DTWEstimator):
             raise ValueError(
                 "KNeighborsClassifier requires y to be passed, but the target y is None"
             )
-        y = column_or_1d(y, warn=True)
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
-        if len(y) != len(given):
-            raise ValueError(f"X has {len(given)} series, but y has {len(y)} labels")
-        classes, codes = np.unique(y, return_inverse=True)
+        labels = column_or_1d(y, warn=True)
+        assert_all_finite(labels, input_name="y")
+        check_classification_targets(labels)
+        if len(labels) != len(given):
+            raise ValueError(f"X has {len(given)} series, but y has {len(labels)} labels")
+        classes, codes = np.unique(labels, return_inverse=True)
         k = _checks.integer("n_neighbors", self.n_neighbors, at_least=1)
         if k + learns_window > len(given):
             leaves = ', and window="auto" leaves one out' if learns_window else ""
@@ -123,7 +123,8 @@ class KNeighborsClassifier(ClassifierMixin, DTWEstimator):
     def predict_proba(self, X: CollectionLike) -> Floats:
         """`(n, classes)`: each class's share of the votes. It takes no notice of rejection."""
         indices = self.kneighbors(X)[1]
-        return _votes(self._codes[indices], len(self.classes_)) / indices.shape[1]
+        votes = _votes(self._codes[indices], len(self.classes_))
+        return votes.astype(np.float64) / len(indices.T)
 
     def predict(self, X: CollectionLike) -> NDArray[Any]:
         """`(n,)`: the labels."""
@@ -143,7 +144,7 @@ class KNeighborsClassifier(ClassifierMixin, DTWEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         # The core's copy is made again on first use.
-        state: dict[str, Any] = dict(super().__getstate__())
+        state: dict[str, Any] = dict(super().__getstate__())  # type: ignore[no-untyped-call]
         return state | {"_series": None} if "_series" in state else state
 
 
@@ -165,7 +166,7 @@ def _learn_window(
         others[others.all(axis=1), -1] = False  # Equals with lower indices crowded the series out.
         indices, distances = indices[others].reshape(n, k), distances[others].reshape(n, k)
         guesses = _votes(codes[indices], codes.max() + 1).argmax(axis=1)
-        return np.count_nonzero(guesses != codes), (distances, indices)
+        return int(np.count_nonzero(guesses != codes)), (distances, indices)
 
     run.advance(0, 100)
     unwindowed_errors, unwindowed = left_out(None)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from warpmatch import _checks
 from warpmatch._input import as_floats
+from warpmatch._labels import check_unknown_label, with_unknown
 from warpmatch._run import Progress, Run
 from warpmatch._sparse import Dictionary
 from warpmatch._sparse_codes import SparseCodes, encode
@@ -114,10 +115,9 @@ class SRC(ClassifierMixin, BaseEstimator):
         residuals, concentration = self._weigh(X)
         labels: NDArray[Any] = self.classes_[residuals.argmin(axis=1)]
         bar = self._rejection(self.classes_)
-        if bar is not None:
-            labels = labels.astype(_common_type(self.classes_, self.unknown_label))
-            labels[_confidence(residuals, concentration) < bar] = self.unknown_label
-        return labels
+        if bar is None:
+            return labels
+        return with_unknown(labels, _confidence(residuals, concentration) < bar, self.unknown_label)
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """The negated `residuals`, of shape `(n_samples, n_classes)`.
@@ -183,12 +183,7 @@ class SRC(ClassifierMixin, BaseEstimator):
     def _rejection(self, classes: NDArray[Any]) -> float | None:
         if self.reject_below is None:
             return None
-        if self.unknown_label is None:
-            raise ValueError("reject_below needs an unknown_label to give the rejected samples")
-        if np.ndim(self.unknown_label) > 0:
-            raise TypeError(f"unknown_label must be a single label, not {self.unknown_label!r}")
-        if self.unknown_label in classes.tolist():
-            raise ValueError(f"unknown_label {self.unknown_label!r} is also one of the classes")
+        check_unknown_label(self.unknown_label, classes, "reject_below")
         return _checks.number("reject_below", self.reject_below, at_least=0, at_most=1)
 
 
@@ -197,15 +192,6 @@ def _confidence(
 ) -> NDArray[np.float64]:
     confidence: NDArray[np.float64] = concentration * np.maximum(1 - residuals.min(axis=1), 0)
     return confidence
-
-
-def _common_type(classes: NDArray[Any], unknown_label: object) -> np.dtype[Any]:
-    """A type that holds both, without turning numbers into text or rounding them."""
-    types = classes.dtype, np.asarray(unknown_label).dtype
-    kinds = {dtype.kind for dtype in types}
-    if len(kinds) == 1 or (kinds <= set("iuf") and np.abs(classes).max() <= 2**53):
-        return np.result_type(*types)
-    return np.dtype(object)
 
 
 def _refuse_masked(X: ArrayLike) -> None:

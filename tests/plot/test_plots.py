@@ -111,26 +111,13 @@ def test_a_region_is_drawn(ax):
 
 
 @pytest.mark.parametrize(
-    ("options", "cost"),
-    [
-        ({}, lambda x, y: (x - y) ** 2),
-        ({"cost": "cosine"}, lambda x, y: 1 - np.sign(x * y)),
-        ({"z_normalize": True}, lambda x, y: (x / x.std() - y / y.std()) ** 2),
-    ],
+    "options", [{}, {"window": 30}, {"cost": "cosine"}, {"step": "symmetric2"}]
 )
-def test_a_large_table_shows_true_local_costs(options, cost, ax):
-    x, y = (np.repeat([-size, size], 2996) for size in (1.0, 3.0))
-    plot.costs(wm.align(x, y, window=2, **options), ax=ax)
-    np.testing.assert_allclose(picture(ax), cost(x[::10, None], y[::10]), atol=1e-12)
-    assert ax.child_axes[-1].get_ylabel() == "local cost"
-
-
-def test_a_cost_function_is_not_called_for_a_whole_large_table(ax):
-    calls = []
-    alignment = wm.align(*walks(2, 2000), window=1, cost=lambda a, b: calls.append(1) or abs(a - b))
-    calls.clear()
+def test_a_large_table_is_sampled_exactly(options, ax):
+    alignment = wm.align(*(walks(1, n)[0] for n in (599 * 17 + 1, 600)), **options)
     plot.costs(alignment, ax=ax)
-    assert len(calls) == 300**2
+    expected = alignment.accumulated_costs()[::17]
+    np.testing.assert_array_equal(np.ma.filled(picture(ax), np.inf), expected)
 
 
 def test_a_cost_matrix_has_a_table_but_no_series(ax):

@@ -53,7 +53,8 @@ def test_importing_loads_only_numpy_and_starts_no_thread():
         import warpmatch
         warpmatch.dtw([1, 2], [2])
         new = {name.partition(".")[0] for name in set(sys.modules) - modules}
-        print(sorted(new - sys.stdlib_module_names - {"numpy"}), psutil.Process().num_threads() - threads)
+        started = psutil.Process().num_threads() - threads
+        print(sorted(new - sys.stdlib_module_names - {"numpy"}), started)
     """
     assert python("-c", script) == "['warpmatch'] 0"
 

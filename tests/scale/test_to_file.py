@@ -187,10 +187,10 @@ def test_a_record_of_version_1_resumes_and_a_newer_one_is_refused(path):
     record = {
         "format": "warpmatch.pairwise_to_file",
         "version": 1,
-        "fingerprint": "FINGERPRINT",
+        "fingerprint": "9fc5e759b7a89042e18ba9c87a834e0ac745db26c478c36dabf704b21b7ee301",
         "entries": 3,
         "done": 2,
-        "sample": "SAMPLE",
+        "sample": "f851fe5ea9d6874d2657e7d2191a4946063496ff2e3f552c0982576a4a259e0d",
     }
     path.with_suffix(".npy.partial").write_bytes(
         bytes(128) + np.array([30.0, 70.0], "<f8").tobytes()

@@ -22,9 +22,8 @@ _X, _Y, _PATH = "C0", "C1", "C3"
 def costs(alignment: Alignment, *, channel: int = 0, ax: Axes | None = None) -> Axes:
     """The accumulated costs, with the window, the path, and one `channel` of each series.
 
-    x runs across and y up. A table of more than 2,048 x 2,048 cells (300 x 300 with a callable
-    cost) is never built: the picture then shows the local costs of evenly spaced cells, before any
-    phase weight, and its colour bar says so.
+    x runs across and y up. No whole table is built: the picture has up to 600 x 600 evenly spaced
+    cells, which take about as long as the distance did.
 
     Examples
     --------
@@ -36,7 +35,7 @@ def costs(alignment: Alignment, *, channel: int = 0, ax: Axes | None = None) -> 
     """
     _check(alignment)
     series = None if alignment._y is None else _series(alignment, channel)
-    rows, columns, table, accumulated = _table.sample(alignment)
+    rows, columns, table = _table.sample(alignment)
     (n, m), ax = _table.shape(alignment), axes(ax, (7, 5.5))
     # Costs soar away from the path, and a linear scale would spend its colours there.
     image = ax.pcolorfast(
@@ -70,7 +69,7 @@ def costs(alignment: Alignment, *, channel: int = 0, ax: Axes | None = None) -> 
         bar = child(2, 1)
     else:
         bar = divide(ax, [1, 0.04], [1], own=(0, 0))(1, 0)
-    ax.figure.colorbar(image, cax=bar, label="accumulated cost" if accumulated else "local cost")
+    ax.figure.colorbar(image, cax=bar, label="accumulated cost")
     return ax
 
 

@@ -18,6 +18,8 @@ mod pattern;
 mod prepare;
 mod search;
 mod single;
+mod table;
+mod views;
 mod window;
 
 pub use barycenter::improve_centre;

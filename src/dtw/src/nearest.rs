@@ -66,12 +66,8 @@ pub fn nearest(
         let (first, start) = (task % groups * group, task / groups * slice);
         let members = &order[start..order.len().min(start + slice)];
         seeker.packed.iter_mut().for_each(|block| block.count = 0);
-        for query in first..queries.len().min(first + group) {
-            seeker.seek(
-                queries.get(query),
-                members,
-                &mut Best::new(&bests[query], measure.max_distance),
-            )?;
+        for (query, best) in bests.iter().enumerate().skip(first).take(group) {
+            seeker.seek(queries.get(query), members, &mut Best::new(best, measure.max_distance))?;
             job.advance(members.len() as u64);
         }
         Ok::<_, crate::Error>(())

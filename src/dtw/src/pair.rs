@@ -1,4 +1,4 @@
-//! One pair: its distance and its tables.
+//! One pair, and its distance.
 
 use warpmatch_runtime::{Job, VectorLevel, vector_level};
 
@@ -10,8 +10,6 @@ use crate::kernel::Real;
 use crate::kernel::interpreter::{Costs, Interpreter, Line, Lines};
 use crate::kernel::wavefront::{Pass, Row, Wavefront};
 use crate::measure::{End, Measure};
-use crate::pattern::Pattern;
-use crate::window::Window;
 
 pub use crate::kernel::interpreter::RowCosts;
 
@@ -53,30 +51,21 @@ impl<'a> Pair<'a> {
     pub fn distance(&self, job: &Job<'_>) -> Result<f64> {
         distance(self, job, Share::Whole, self.measure.max_distance)
     }
+}
 
-    /// Fills `out`, row by row, with the accumulated costs. Unreachable cells are infinite.
-    pub fn accumulated_costs(&self, job: &Job<'_>, out: &mut [f64]) -> Result<()> {
-        out.fill(f64::INFINITY);
-        let grid = grid(self)?;
-        interpret(self, &grid, job, Share::Whole, |line, i| {
-            for j in grid.spans[i].columns() {
-                out[i * self.m + j] = line.cell(j, 0).0 * self.measure.unit;
-            }
-        })
-        .map(drop)
-    }
-
-    /// Fills `out`, row by row, with the weighted local costs, outside the window too.
-    pub fn local_costs(&self, job: &Job<'_>, out: &mut [f64]) -> Result<()> {
-        let no_moves = Pattern { moves: Vec::new(), normalization: None };
-        let measure =
-            &Measure { window: Window::Full, pattern: Some(no_moves), ..self.measure.clone() };
-        let pair = Pair { measure, ..*self };
-        interpret(&pair, &grid(&pair)?, job, Share::Whole, |line, i| {
-            let row = out[i * self.m..].iter_mut().zip(line.costs.iter());
-            row.for_each(|(out, cost)| *out = cost * measure.unit);
-        })
-        .map(drop)
+impl<'a, T: Copy> Pair<'a, T> {
+    pub(crate) fn interpreter(&self, grid: &'a Grid<T>) -> Interpreter<'a, T> {
+        let Self { measure, costs, m, level, .. } = *self;
+        Interpreter {
+            measure,
+            pattern: measure.steps(),
+            grid,
+            costs,
+            level,
+            lanes: 1,
+            m,
+            records: false,
+        }
     }
 }
 
@@ -145,24 +134,14 @@ pub(crate) fn distance<T: Real>(
 }
 
 /// Runs the interpreter over the whole table, and shows each row to `visit`.
-fn interpret<T: Real>(
+pub(crate) fn interpret<T: Real>(
     pair: &Pair<'_, T>,
     grid: &Grid<T>,
     job: &Job<'_>,
     share: Share,
     mut visit: impl FnMut(&Line<T>, usize),
 ) -> Result<End> {
-    let Pair { measure, costs, n, m, level } = *pair;
-    let table = Interpreter {
-        measure,
-        pattern: measure.steps(),
-        grid,
-        costs,
-        level,
-        lanes: 1,
-        m,
-        records: false,
-    };
+    let (Pair { measure, n, m, .. }, table) = (*pair, pair.interpreter(grid));
     if share == Share::Whole && job.total() == 0 {
         job.expect(n as u64);
     }

@@ -9,11 +9,10 @@ use std::ops::Range;
 use warpmatch_runtime::{Job, reserve};
 
 use crate::error::Result;
-use crate::kernel::interpreter::{Costs, Interpreter, Lines};
-use crate::kernel::wavefront::{Directions, Pass, Row, Wavefront};
 use crate::measure::{End, Measure};
 use crate::pair::{Pair, Share, grid};
 use crate::pattern::Move;
+use crate::table::Table;
 use crate::window::Span;
 
 const BUDGET: usize = 32 << 20;
@@ -35,59 +34,25 @@ impl Pair<'_> {
     }
 
     fn align_within(&self, job: &Job<'_>, share: Share, budget: usize) -> Result<Alignment> {
-        let Pair { measure, costs, n, m, level } = *self;
+        let Pair { measure, n, m, .. } = *self;
         let grid = &grid(self)?;
         let mut tracer =
             Tracer { measure, job, spans: &grid.spans, m, budget, end: None, path: Vec::new() };
         reserve(&mut tracer.path, n + m.min(4 * n))?;
         let reports = share == Share::Whole;
-        match costs {
-            Costs::Between(x, y) if measure.pattern.is_none() => {
-                let wavefront = Wavefront::new(measure, level, grid, x, y)?;
-                let table = Classic { wavefront, job, threaded: share != Share::OneThread };
-                tracer.trace(&table, Row::above(measure, grid.spans[0])?, 0..n, reports)?;
+        match self.classic(grid, job, share)? {
+            Some(table) => tracer.trace(&table, table.start()?, 0..n, reports)?,
+            None => {
+                let table = self.interpreted(grid, job);
+                tracer.trace(&table, table.start()?, 0..n, reports)?
             }
-            _ => {
-                let table = Interpreter {
-                    measure,
-                    pattern: measure.steps(),
-                    grid,
-                    costs,
-                    level,
-                    lanes: 1,
-                    m,
-                    records: true,
-                };
-                let mut lines = Lines::default();
-                table.start(&mut lines)?;
-                tracer.trace(&Interpreted { table, job }, lines, 0..n, reports)?;
-            }
-        }
+        };
         let Tracer { end, mut path, .. } = tracer;
         let distance = measure.distance(end.unwrap_or(End::NOWHERE), n, m, measure.max_distance)?;
         path.truncate(if distance.is_finite() { path.len() } else { 0 });
         path.reverse();
         Ok(Alignment { distance, path })
     }
-}
-
-/// A recurrence that can resume from any row. Columns from `end` on are never needed.
-trait Table {
-    /// All that the next row depends on.
-    type State;
-    type Record;
-
-    fn recorded_bytes(&self, rows: Range<usize>, end: usize) -> usize;
-    fn advance(&self, above: &Self::State, rows: Range<usize>, end: usize) -> Result<Self::State>;
-    fn record(
-        &self,
-        above: &Self::State,
-        rows: Range<usize>,
-        end: usize,
-    ) -> Result<(Self::State, Self::Record)>;
-    fn cell(state: &Self::State, column: usize) -> (f64, f64);
-    /// Shows `visit` how far back each earlier cell of the best move into `(i, j)` is, nearest first.
-    fn step_back(&self, record: &Self::Record, i: usize, j: usize, visit: impl FnMut(usize, usize));
 }
 
 struct Tracer<'a> {
@@ -184,129 +149,6 @@ impl Tracer<'_> {
         }
         Ok(false)
     }
-}
-
-/// The default pattern, on the wavefront.
-struct Classic<'a> {
-    wavefront: Wavefront<'a, f64>,
-    job: &'a Job<'a>,
-    threaded: bool,
-}
-
-impl<'a> Classic<'a> {
-    fn pass(&self, above: &'a Row, rows: Range<usize>, end: usize) -> Pass<'a> {
-        Pass {
-            job: self.job,
-            above,
-            rows,
-            end,
-            cutoff: f64::INFINITY,
-            threaded: self.threaded,
-            reports_rows: false,
-        }
-    }
-}
-
-impl Table for Classic<'_> {
-    type State = Row;
-    type Record = Directions;
-
-    fn recorded_bytes(&self, rows: Range<usize>, end: usize) -> usize {
-        self.wavefront.recorded_bytes(rows, end)
-    }
-
-    fn advance(&self, above: &Row, rows: Range<usize>, end: usize) -> Result<Row> {
-        Ok(self.wavefront.advance(&self.pass(above, rows, end))?.expect("there is no cutoff"))
-    }
-
-    fn record(&self, above: &Row, rows: Range<usize>, end: usize) -> Result<(Row, Directions)> {
-        Ok(self.wavefront.record(&self.pass(above, rows, end))?.expect("there is no cutoff"))
-    }
-
-    fn cell(row: &Row, column: usize) -> (f64, f64) {
-        row.cell(column)
-    }
-
-    fn step_back(
-        &self,
-        directions: &Directions,
-        i: usize,
-        j: usize,
-        mut visit: impl FnMut(usize, usize),
-    ) {
-        let (rows, columns) = directions.step(i, j);
-        visit(rows, columns);
-    }
-}
-
-struct Interpreted<'a> {
-    table: Interpreter<'a, f64>,
-    job: &'a Job<'a>,
-}
-
-/// The index of the best move into each cell of some rows.
-struct Moves {
-    top: usize,
-    /// Where each row starts in `moves`.
-    starts: Vec<usize>,
-    moves: Vec<u8>,
-}
-
-impl Table for Interpreted<'_> {
-    type State = Lines<f64>;
-    type Record = Moves;
-
-    fn recorded_bytes(&self, rows: Range<usize>, end: usize) -> usize {
-        self.table.grid.spans[rows].iter().map(|span| span.before(end).columns().len()).sum()
-    }
-
-    fn advance(
-        &self,
-        above: &Lines<f64>,
-        mut rows: Range<usize>,
-        end: usize,
-    ) -> Result<Lines<f64>> {
-        let table = Interpreter { records: false, ..self.table };
-        let (mut lines, mut pulse) = (above.try_clone()?, self.job.pulse());
-        rows.try_for_each(|i| table.add_row(&mut lines, i, end, &mut pulse))?;
-        Ok(lines)
-    }
-
-    fn record(
-        &self,
-        above: &Lines<f64>,
-        rows: Range<usize>,
-        end: usize,
-    ) -> Result<(Lines<f64>, Moves)> {
-        let (mut lines, mut pulse) = (above.try_clone()?, self.job.pulse());
-        let mut record = Moves { top: rows.start, starts: Vec::new(), moves: Vec::new() };
-        reserve(&mut record.starts, rows.len())?;
-        reserve(&mut record.moves, self.recorded_bytes(rows.clone(), end))?;
-        for i in rows {
-            self.table.add_row(&mut lines, i, end, &mut pulse)?;
-            record.starts.push(record.moves.len());
-            record
-                .moves
-                .extend(lines.last().best_moves().iter().map(|&index| small_integer(index)));
-        }
-        Ok((lines, record))
-    }
-
-    fn cell(lines: &Lines<f64>, column: usize) -> (f64, f64) {
-        lines.last().cell(column, 0)
-    }
-
-    fn step_back(&self, record: &Moves, i: usize, j: usize, mut visit: impl FnMut(usize, usize)) {
-        let at = record.starts[i - record.top] + j - self.table.grid.spans[i].lo();
-        let step = &self.table.pattern.moves[usize::from(record.moves[at])];
-        step.cells.iter().rev().skip(1).for_each(|cell| visit(cell.0, cell.1));
-        visit(step.origin.0, step.origin.1);
-    }
-}
-
-/// `value as u8` for a whole number below 256, in a form that vectorises.
-fn small_integer(value: f64) -> u8 {
-    (value + (1u64 << 52) as f64).to_bits() as u8
 }
 
 #[cfg(test)]

@@ -35,23 +35,40 @@ pub fn align<'py>(
     run: Option<Run>,
 ) -> PyResult<(f64, Bound<'py, PyArray2<isize>>)> {
     let alignment = with_pair(measure, x, y, run, |pair, job| pair.align(job))?;
-    let steps = alignment.path.len();
-    let path = alignment.path.into_flattened().into_iter().map(usize::cast_signed).collect();
-    Ok((alignment.distance, PyArray1::from_vec(x.py(), path).reshape([steps, 2])?))
+    Ok((alignment.distance, index_pairs(x.py(), alignment.path)?))
 }
 
+#[pyfunction]
+pub fn window_rows<'py>(
+    py: Python<'py>,
+    measure: &Measure,
+    n: usize,
+    m: usize,
+) -> PyResult<Bound<'py, PyArray2<isize>>> {
+    index_pairs(py, measure.inner.window.rows(n, m).map_err(Raise::raise)?)
+}
+
+fn index_pairs(py: Python<'_>, pairs: Vec<[usize; 2]>) -> PyResult<Bound<'_, PyArray2<isize>>> {
+    let count = pairs.len();
+    let indices = pairs.into_flattened().into_iter().map(usize::cast_signed).collect();
+    PyArray1::from_vec(py, indices).reshape([count, 2])
+}
+
+/// Fills `out` with the accumulated costs at some rows and columns or, given none, with all the
+/// local costs.
 #[pyfunction]
 pub fn fill_table(
     measure: &Measure,
     x: Array<'_, '_>,
     y: Array<'_, '_>,
-    accumulated: bool,
+    cells: Option<(Vec<usize>, Vec<usize>)>,
     mut out: PyReadwriteArray2<'_, f64>,
     run: Option<Run>,
 ) -> PyResult<()> {
     let out = out.as_slice_mut()?;
-    with_pair(measure, x, y, run, |pair, job| {
-        if accumulated { pair.accumulated_costs(job, out) } else { pair.local_costs(job, out) }
+    with_pair(measure, x, y, run, |pair, job| match &cells {
+        Some((rows, columns)) => pair.accumulated_costs(rows, columns, job, out),
+        None => pair.local_costs(job, out),
     })
 }
 

@@ -40,6 +40,8 @@ pub(crate) struct Line<T> {
     sums: Aligned<T>,
     steps: Aligned<T>,
     moves: Aligned<T>,
+    /// The row's final sums, worked out ahead of its moves.
+    ahead: Aligned<T>,
 }
 
 impl<T: Real> Line<T> {
@@ -74,7 +76,7 @@ impl<T: Real> Lines<T> {
                 costs: line.costs.try_clone()?,
                 sums: line.sums.try_clone()?,
                 steps: line.steps.try_clone()?,
-                moves: Aligned::default(),
+                ..Line::default()
             })
         };
         self.0.iter().map(copy).collect::<Result<_>>().map(Self)
@@ -138,6 +140,7 @@ impl<T: Real> Interpreter<'_, T> {
         }
         if self.records {
             line.moves.set_len(T::ZERO, len)?;
+            line.ahead.set_len(T::ZERO, len)?;
         }
         if let Costs::Given(row_costs) = self.costs {
             row_costs(i, line.stored.start, &mut line.costs)?;
@@ -173,24 +176,34 @@ impl<T: Real> Kernel<T> for Fill<'_, T> {
         }
         let moves = || table.pattern.moves.iter().enumerate();
         for (index, step) in moves().filter(|(_, step)| step.origin.0 > 0) {
-            let columns = self.columns(step);
-            let whole = columns.end - if table.lanes == 1 { columns.len() % V::LEN } else { 0 };
-            self.relax::<V>(token, index, columns.start..whole);
-            self.relax::<T>((), index, whole..columns.end);
+            self.relax_at_once::<V>(token, index, self.columns(step));
         }
         self.clear_outside_lane_windows();
-        let along = || moves().filter(|(_, step)| step.origin.0 == 0);
-        // Two moves along the row feed each other, and must take turns.
-        let (window, count) = (self.line.window.clone(), along().count());
-        let turn = if count > 1 { 1 } else { window.len().max(1) };
-        for start in window.step_by(turn) {
-            for (index, step) in along() {
-                let columns = self.columns(step);
-                let columns = columns.start.max(start)..columns.end.min(start + turn);
+        let mut along = moves().filter(|(_, step)| step.origin.0 == 0);
+        match (along.next(), along.next()) {
+            (None, _) => return,
+            (Some((index, step)), None) if step.origin.1 == 1 && !table.measure.counts_steps() => {
                 if table.lanes == 1 {
-                    self.relax::<T>((), index, columns)
+                    self.carry::<T>((), step)
                 } else {
-                    self.relax::<V>(token, index, columns)
+                    self.carry::<V>(token, step)
+                }
+                if table.records {
+                    self.relax_at_once::<V>(token, index, self.columns(step));
+                }
+            }
+            _ => {
+                for column in self.line.window.clone() {
+                    for (index, step) in moves().filter(|(_, step)| step.origin.0 == 0) {
+                        if self.columns(step).contains(&column) {
+                            let columns = column..column + 1;
+                            if table.lanes == 1 {
+                                self.relax::<T>((), index, columns, false)
+                            } else {
+                                self.relax::<V>(token, index, columns, false)
+                            }
+                        }
+                    }
                 }
             }
         }
@@ -262,9 +275,51 @@ impl<T: Real> Fill<'_, T> {
         start..window.end.min(origins.end + step.origin.1).max(start)
     }
 
-    /// Lets one move improve some columns, from left to right.
+    /// The commonest move along the row, one column, with the last sum kept in a register. If moves
+    /// are recorded, it only works the sums out ahead, so that recording need not wait for them.
     #[inline(always)]
-    fn relax<V: Lanes<Real = T>>(&mut self, token: V::Token, index: usize, columns: Range<usize>) {
+    fn carry<V: Lanes<Real = T>>(&mut self, token: V::Token, step: &Move) {
+        let (measure, line) = (self.table.measure, &mut *self.line);
+        let elements = line.at(line.window.start)..line.at(line.window.end);
+        if self.table.records {
+            line.ahead.copy_from_slice(&line.sums);
+        }
+        let sums = if self.table.records { &mut line.ahead } else { &mut line.sums };
+        let (weight, penalty) = (
+            V::constant(token, step.cells[0].2),
+            V::constant(token, measure.penalty / measure.unit),
+        );
+        let (mut last, penalised) = (V::splat(token, T::INFINITY), measure.penalty > 0.0);
+        let costs = line.costs[elements.clone()].chunks_exact(V::LEN);
+        for (sum, cost) in sums[elements].chunks_exact_mut(V::LEN).zip(costs) {
+            let from = if penalised { last + penalty } else { last };
+            last = (from + weight * V::load(token, cost, 0)).lesser(V::load(token, sum, 0));
+            last.store(sum, 0);
+        }
+    }
+
+    /// Lets a move whose origins are all known improve some columns.
+    #[inline(always)]
+    fn relax_at_once<V: Lanes<Real = T>>(
+        &mut self,
+        token: V::Token,
+        index: usize,
+        columns: Range<usize>,
+    ) {
+        let spare = if self.table.lanes == 1 { columns.len() % V::LEN } else { 0 };
+        self.relax::<V>(token, index, columns.start..columns.end - spare, true);
+        self.relax::<T>((), index, columns.end - spare..columns.end, true);
+    }
+
+    /// Lets one move improve some columns. `ahead` says that the row's sums were worked out ahead.
+    #[inline(always)]
+    fn relax<V: Lanes<Real = T>>(
+        &mut self,
+        token: V::Token,
+        index: usize,
+        columns: Range<usize>,
+        ahead: bool,
+    ) {
         if columns.is_empty() {
             return;
         }
@@ -277,7 +332,7 @@ impl<T: Real> Fill<'_, T> {
         let len = columns.len() * lanes;
         let origin = self.line_back(step.origin.0).at(columns.start - step.origin.1);
         let (here, above) = (self.line.at(columns.start), self.above);
-        let Line { costs, sums, steps, moves, .. } = &mut *self.line;
+        let Line { costs, sums, steps, moves, ahead: final_sums, .. } = &mut *self.line;
         let mut paid = [(&costs[..0], T::ZERO); Move::MOST_STEPS];
         for (paid, &(rows, back, weight)) in paid.iter_mut().zip(&step.cells) {
             let costs = match rows.checked_sub(1) {
@@ -287,11 +342,10 @@ impl<T: Real> Fill<'_, T> {
             *paid = (costs, T::from_f64(weight));
         }
         let relaxation = Relaxation {
-            earlier: step
-                .origin
-                .0
-                .checked_sub(1)
-                .map(|line| (&*above[line].sums, &*above[line].steps)),
+            earlier: match step.origin.0.checked_sub(1) {
+                Some(line) => Some((&*above[line].sums, &*above[line].steps)),
+                None => ahead.then_some((final_sums, &[])),
+            },
             origin,
             here,
             len,
@@ -347,10 +401,6 @@ impl<T: Real, V: Lanes<Real = T>> Relaxation<'_, V> {
                 sum = sum + V::splat(token, weight) * V::load(token, costs, at);
             }
             let best = V::load(token, sums, here + at);
-            // For one lane, a branch spares the next column the wait for this one.
-            if V::LEN == 1 && V::bits(best.below(sum)) != 0 {
-                continue;
-            }
             let (mut wins, mut ties) = (sum.below(best), sum.equals(best));
             if let Some(steps) = &mut steps {
                 let new = V::load(token, earlier.map_or(&**steps, |line| line.1), origin + at)
@@ -363,7 +413,7 @@ impl<T: Real, V: Lanes<Real = T>> Relaxation<'_, V> {
                 let old = V::load(token, moves, here + at);
                 V::select(wins | (ties & index.below(old)), index, old).store(moves, here + at);
             }
-            (if V::LEN == 1 { sum } else { sum.lesser(best) }).store(sums, here + at);
+            sum.lesser(best).store(sums, here + at);
         }
     }
 }

@@ -194,9 +194,9 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
             let costs = self.costs(&front.x, front.top, j);
             let mut up = if FROM == 0 { self.get(j + 1) } else { nowhere };
             let mut diagonal = std::mem::replace(&mut front.corner, up);
-            for k in FROM..TO {
-                up = self.rule.update(costs[k], diagonal, up, front.edge[k]);
-                diagonal = std::mem::replace(&mut front.edge[k], up);
+            for (&cost, left) in costs[FROM..TO].iter().zip(&mut front.edge[FROM..TO]) {
+                up = self.rule.update(cost, diagonal, up, *left);
+                diagonal = std::mem::replace(left, up);
             }
             if TO == R {
                 self.set(j + 1, up);

@@ -95,7 +95,7 @@ impl Directions {
 
 /// A pair laid out for the wavefront.
 pub(crate) struct Wavefront<'a, T> {
-    measure: &'a Measure,
+    pub measure: &'a Measure,
     level: VectorLevel,
     pub spans: &'a [Span],
     /// Each channel of x and padding, then each channel of y reversed, between paddings.
