@@ -43,12 +43,11 @@ def peers(X, threads, radius=None, parallelogram=False):
     found["dtaidistance"] = lambda: (dtw_ndim if many_channels else dtai).distance_matrix(
         X, window=None if radius is None else radius + 1, use_c=True, parallel=threads > 1
     )
-    if not many_channels:
+    if not (many_channels or mixed):
         band = 1.0 if radius is None else (radius - 0.5) / n
         found["tsdistances"] = lambda: np.sqrt(
             tsdistances.dtw_distance(X, band=band, par=threads > 1)
         )
-    if not (many_channels or mixed):
         found["wildboar"] = InWildboar(wildboar)
     return found
 
