@@ -11,6 +11,7 @@ import numpy as np
 
 ROOT = Path(__file__).parent.parent
 SECONDS_EACH = 0.5
+LONGER_THAN_COMPILING = 30
 
 
 def assert_close(ours, theirs):
@@ -62,14 +63,14 @@ def _seconds(call, repeats):
 
 
 def measure(call):
-    """The answer, and the least time of a call over two or more batches.
+    """The answer, and the least time of a call over some batches.
 
-    The first batch may include a peer's compilation, so it never stands alone.
+    The first batch may include a peer's compilation, so it stands alone only if it is very long.
     """
     if isinstance(call, InWildboar):
         return call.measure()
     answer, best = _seconds(call, 1)
-    spent = 0.0
+    spent = SECONDS_EACH if best > LONGER_THAN_COMPILING else 0.0
     while spent < SECONDS_EACH:
         repeats = max(1, int(0.01 / best))
         seconds = _seconds(call, repeats)[1]

@@ -43,7 +43,7 @@ class Alignment:
     ) -> None:
         self._x, self._y, self._options = x, y, options
         self.distance, path = _core.align(parse(options).core, x, y, run)
-        if kept := self._kept():
+        if options and (kept := self._kept()):
             path = np.column_stack([kept[0][path[:, 0]], kept[1][path[:, 1]]])
         self.path: NDArray[np.intp] = path
 
@@ -148,7 +148,8 @@ def align(
     array([0., 0., 2., 3.])
     """
     parsed = parse(options)
-    parsed.refuse("in align, because it gives no single path", "soft", "channels")
+    if options:
+        parsed.refuse("in align, because it gives no single path", "soft", "channels")
     x, y = as_pair(x, y, parsed.time_axis)
     return _align(x.copy(), y.copy(), options, (n_jobs, progress, timeout))
 

@@ -25,6 +25,8 @@ def as_floats(values: Any, name: str) -> Floats:
     """An aligned float64 array of any shape, with NaN for whatever is missing."""
     if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.aligned:
         return values
+    if type(values) is list and (plain := _core.from_plain_list(values)) is not None:
+        return plain
     if hasattr(values, "toarray"):
         raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
     if isinstance(values, np.ma.MaskedArray):

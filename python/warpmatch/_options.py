@@ -1,6 +1,5 @@
 """The DTW options: declared, checked and handed to the core in this one place."""
 
-import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -55,6 +54,8 @@ class Parsed:
     @property
     def identity(self) -> str:
         """The same text for every spelling of one measure. Stored files depend on it."""
+        import json
+
         values = {name: value for name, value in self.values.items() if name != "time_axis"}
         return json.dumps(values, sort_keys=True, default=vars)
 

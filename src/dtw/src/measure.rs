@@ -6,7 +6,7 @@ use crate::collection::Collection;
 use crate::error::{Error, Result};
 use crate::pattern::Pattern;
 use crate::prepare::Preparation;
-use crate::window::{self, Span, Window};
+use crate::window::{self, BandShape, Span, Window};
 
 /// How the differences in the channels make one local cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Measure {
     /// Replaces `spans` with the window's rows, if they admit a path.
     pub(crate) fn fill_spans(&self, n: usize, m: usize, spans: &mut Vec<Span>) -> Result<()> {
         self.window.fill(n, m, spans)?;
-        if matches!(self.window, Window::Full) {
+        if matches!(self.window, Window::Full | Window::Band(_, BandShape::Widened)) {
             return Ok(());
         }
         // Other patterns may leap over gaps, so only their table can tell.

@@ -5,7 +5,7 @@ use numpy::{
     Element, PyArray1, PyArray2, PyArray3, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyFloat, PyInt, PyList};
 use warpmatch_dtw::{self as dtw, Series};
 use warpmatch_runtime::{collected, filled, reserve};
 
@@ -32,6 +32,21 @@ pub fn are_plain(x: &Bound<'_, PyAny>, y: &Bound<'_, PyAny>) -> bool {
     [x, y]
         .iter()
         .all(|series| series.cast_exact::<PyArray1<f64>>().is_ok_and(|array| array.is_aligned()))
+}
+
+/// A list of plain floats and ints as an array, several times faster than NumPy makes one.
+#[pyfunction]
+pub fn from_plain_list<'py>(
+    list: &Bound<'py, PyList>,
+) -> PyResult<Option<Bound<'py, PyArray1<f64>>>> {
+    let mut values = Vec::new();
+    reserve(&mut values, list.len()).map_err(Raise::raise)?;
+    for item in list {
+        let plain = item.is_exact_instance_of::<PyFloat>() || item.is_exact_instance_of::<PyInt>();
+        let Some(value) = plain.then(|| item.extract().ok()).flatten() else { return Ok(None) };
+        values.push(value);
+    }
+    Ok(Some(PyArray1::from_vec(list.py(), values)))
 }
 
 fn stack<'a>(series: &'a Bound<'_, PyAny>) -> PyResult<ArrayView3<'a, f64>> {

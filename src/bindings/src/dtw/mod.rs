@@ -24,6 +24,7 @@ impl Raise for Error {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<measure::Measure>()?;
     module.add_class::<collection::Collection>()?;
+    module.add_function(wrap_pyfunction!(collection::from_plain_list, module)?)?;
     module.add_function(wrap_pyfunction!(pair::window_rows, module)?)?;
     module.add_function(wrap_pyfunction!(collection::pair_effort, module)?)?;
     module.add_function(wrap_pyfunction!(neighbours::nearest, module)?)?;

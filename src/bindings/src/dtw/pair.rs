@@ -2,10 +2,8 @@
 
 use std::sync::OnceLock;
 
-use numpy::ndarray::{ArrayView2, ArrayViewMut1, s};
-use numpy::{
-    PyArray1, PyArray2, PyArrayMethods, PyReadwriteArray2, PyUntypedArray, PyUntypedArrayMethods,
-};
+use numpy::ndarray::{Array2, ArrayView2};
+use numpy::{PyArray2, PyReadwriteArray2, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use warpmatch_dtw::{Collection, Error, Pair, Result, Series};
@@ -51,7 +49,10 @@ pub fn window_rows<'py>(
 fn index_pairs(py: Python<'_>, pairs: Vec<[usize; 2]>) -> PyResult<Bound<'_, PyArray2<isize>>> {
     let count = pairs.len();
     let indices = pairs.into_flattened().into_iter().map(usize::cast_signed).collect();
-    PyArray1::from_vec(py, indices).reshape([count, 2])
+    Ok(PyArray2::from_owned_array(
+        py,
+        Array2::from_shape_vec((count, 2), indices).expect("there are two a pair"),
+    ))
 }
 
 /// Fills `out` with the accumulated costs at some rows and columns or, given none, with all the
@@ -82,9 +83,11 @@ fn with_pair<T: Send>(
     let (py, inner, x_view) = (x.py(), &measure.inner, view(x)?);
     if y.is_none() {
         let (n, m) = x_view.dim();
-        let row_costs = |i, j, out: &mut [f64]| {
-            let given = x_view.slice(s![i, j..j + out.len()]);
-            ArrayViewMut1::from(out).assign(&given);
+        let costs = x_view
+            .as_slice()
+            .ok_or_else(|| PyTypeError::new_err("the costs must be C-contiguous"))?;
+        let row_costs = |i: usize, j: usize, out: &mut [f64]| {
+            out.copy_from_slice(&costs[i * m + j..][..out.len()]);
             Ok(())
         };
         return enter(py, run, inner.effort(n, m, 8), |job| {
