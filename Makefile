@@ -4,7 +4,7 @@ BIN := .venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: demo test lint format build bench wheel
+.PHONY: demo test lint format build bench wheel check-install
 
 demo: build
 	$(BIN)/warpmatch demo
@@ -31,6 +31,9 @@ build: .venv/has-maturin
 
 wheel: .venv/has-maturin
 	$(BIN)/maturin build --release --locked --out dist
+
+check-install: .venv/has-maturin
+	tests/check_install.sh
 
 # Choose suites or rows with, for example, `make bench ONLY="matrices -k band"`.
 bench: .venv/has-bench .venv-wildboar/ready build

@@ -122,7 +122,7 @@ def test_channels_first():
         (np.ones((4, 2, 2)), ValueError, "shape"),
         (3.0, ValueError, "shape"),
         ([[1, 2], [3]], ValueError, "ragged"),
-        (sparse.eye_array(2), TypeError, "sparse"),
+        (sparse.csr_array(np.eye(2)), TypeError, "sparse"),
     ],
 )
 def test_a_bad_series_is_named(bad, error, message):

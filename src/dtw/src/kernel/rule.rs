@@ -66,7 +66,9 @@ pub(super) trait Rule: Copy {
         late: Cell<V>,
     ) -> Cell<V> {
         let best = self.choose(diagonal, self.charge(early), self.charge(late));
-        Cell { sum: cost + best.sum, ..best }
+        // An unused tag is a constant, so that it takes no register.
+        let tag = if Self::TAGGED { best.tag } else { V::splat(cost.token(), V::Real::ZERO) };
+        Cell { sum: cost + best.sum, tag }
     }
 }
 

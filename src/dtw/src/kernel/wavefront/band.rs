@@ -103,7 +103,7 @@ impl<T: Real, const RECORD: bool> Band<'_, T, RECORD> {
             (&shared.sums[slots.clone()], if U::TAGGED { &shared.tags[slots] } else { &[] });
         let Front { mut left, mut diagonal, mut above } = *front;
         if fresh {
-            diagonal[0] = shifted(diagonal[0], spread::<V, U>(token, sums, tags, 0));
+            diagonal[0] = shifted::<V, U>(diagonal[0], spread::<V, U>(token, sums, tags, 0));
             above = spread::<V, U>(token, sums, tags, 1);
         }
 
@@ -141,7 +141,7 @@ impl<T: Real, const RECORD: bool> Band<'_, T, RECORD> {
             }
             let mut word = 0;
             for k in (0..VECTORS).rev() {
-                let up = shifted(left[k], if k == 0 { above } else { left[k - 1] });
+                let up = shifted::<V, U>(left[k], if k == 0 { above } else { left[k - 1] });
                 if RECORD {
                     let (from_diagonal, from_up) = directions(rule, diagonal[k], up, left[k]);
                     word |= (from_diagonal | from_up << 32) << (k * V::LEN);
@@ -227,12 +227,13 @@ fn spread<V: Lanes, U: Rule>(
     at: usize,
 ) -> Cell<V> {
     let sum = V::constant(token, read(&sums[at]));
-    Cell { sum, tag: if U::TAGGED { V::constant(token, read(&tags[at])) } else { sum } }
+    Cell { sum, tag: V::constant(token, if U::TAGGED { read(&tags[at]) } else { 0.0 }) }
 }
 
 #[inline(always)]
-fn shifted<V: Lanes>(cell: Cell<V>, before: Cell<V>) -> Cell<V> {
-    Cell { sum: cell.sum.shifted_after(before.sum), tag: cell.tag.shifted_after(before.tag) }
+fn shifted<V: Lanes, U: Rule>(cell: Cell<V>, before: Cell<V>) -> Cell<V> {
+    let tag = if U::TAGGED { cell.tag.shifted_after(before.tag) } else { V::splat(cell.sum.token(), V::Real::ZERO) };
+    Cell { sum: cell.sum.shifted_after(before.sum), tag }
 }
 
 /// The lanes where the diagonal is as good as any, and those where up is as good as left.
