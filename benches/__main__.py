@@ -24,7 +24,7 @@ for library in ("WARPMATCH", "OMP", "OPENBLAS", "NUMBA", "RAYON"):
 for override in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(override, None)
 
-warnings.filterwarnings("ignore", module="tslearn|aeon")
+warnings.simplefilter("ignore")  # The peers' would break up the tables.
 harness = import_module("benches.harness")
 for suite in arguments.suites or SUITES:
     print(f"\n## {suite}, {arguments.threads} threads\n\n{harness.HEADER}")

@@ -7,27 +7,39 @@ import sys
 import time
 from functools import cache
 
-import numpy as np
+import tsdistances
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 import warpmatch as wm
+from benches.data import walks
 from benches.harness import Row, peak_memory
 
 
-def walks(n, length):
-    return np.random.default_rng(0).normal(size=(n, length)).cumsum(axis=1)
-
-
 def rows(threads):
-    distances = cache(lambda: pdist(walks(10_000, 12)))
     # Ours also checks the matrix, cuts the tree and finds the medoids.
-    yield Row(
-        "AGNES, precomputed, 10,000 series",
-        lambda: wm.AGNES(8, metric="precomputed").fit(distances()).linkage_matrix_,
-        {"SciPy": lambda: linkage(distances(), "average")},
-        target=2,
-    )
+    for n in (10_000, 1000, 21):
+        distances = cache(lambda n=n: pdist(walks(n, 12)))
+        yield Row(
+            f"AGNES, precomputed, {n:,} series",
+            lambda matrix=distances: (
+                wm.AGNES(8, metric="precomputed").fit(matrix()).linkage_matrix_
+            ),
+            {"SciPy": lambda matrix=distances: linkage(matrix(), "average")},
+            target=2,
+        )
+    for X in (walks(21, 144), walks(500, 144)):
+
+        def peer(X=X):
+            square = tsdistances.dtw_distance(X, par=threads > 1) ** 0.5
+            return linkage(squareform(square, checks=False), "average")
+
+        yield Row(
+            f"AGNES, {len(X)} series of 144",
+            lambda X=X: wm.AGNES(4).fit(X).linkage_matrix_,
+            {"tsdistances and SciPy": peer},
+            target=2,
+        )
 
 
 def large_fit(n):

@@ -1,6 +1,7 @@
 """Distance matrices. Each peer gets its own fastest call, and its own layout ready made."""
 
 import math
+import subprocess
 
 import numpy as np
 import tsdistances
@@ -12,7 +13,7 @@ from tslearn.utils import to_time_series_dataset
 
 import warpmatch as wm
 from benches.data import ragged, walks
-from benches.harness import InWildboar, Row
+from benches.harness import ROOT, InWildboar, Row
 
 
 def peers(X, threads, radius=None, parallelogram=False):
@@ -52,6 +53,18 @@ def peers(X, threads, radius=None, parallelogram=False):
     return found
 
 
+class BareLoop:
+    """The inner loop alone, in Rust, as if it did this many pairs."""
+
+    def __init__(self, pairs):
+        self.pairs = pairs
+
+    def measure(self):
+        command = "cargo run --quiet --release --package warpmatch-dtw --example bare_loop"
+        total, seconds = map(float, subprocess.check_output(command.split(), cwd=ROOT).split())
+        return total, seconds * self.pairs
+
+
 def rows(threads):
     def row(name, X, target, window=None, **peer_window):
         return Row(
@@ -89,4 +102,13 @@ def rows(threads):
         {"no window": lambda: wm.pairwise(X)},
         2.63,
         lambda ours, theirs: np.testing.assert_array_less(theirs, ours + 1e-12),
+    )
+    xs, ys = (
+        np.tile(np.arange(144.0) * step % period, (200, 1)) for step, period in [(7, 13), (5, 11)]
+    )
+    yield Row(
+        "200 against 200 x 144, one thread, beside the bare inner loop",
+        lambda: wm.pairwise(xs, ys, root=False, n_jobs=1)[0, 0],
+        {"bare loop": BareLoop(200 * 200)},
+        0.85,
     )

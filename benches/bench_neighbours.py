@@ -60,6 +60,26 @@ def nearest_rows(name, queries, X, threads):
         yield Row(f"1-NN, {name}, {label}, against the matrix", ours, matrix, 1)
 
 
+def classifier_rows(threads):
+    X, queries = walks(400, 97), walks(50, 97, seed=1)
+    y = (X[:, 40] > 0).astype(int)
+    ours = wm.KNeighborsClassifier(3, window=9).fit(X, y)
+    theirs = KNeighborsTimeSeriesClassifier(
+        n_neighbors=3, distance_params={"window": 0.1}, n_jobs=threads
+    ).fit(X, y)
+    for asked in (queries[:1], queries):
+        yield Row(
+            f"3-NN classifier, {len(asked)} in 400 x 97, fitted",
+            lambda asked=asked: ours.predict(asked),
+            {"aeon": lambda asked=asked: theirs.predict(asked)},
+            2,
+        )
+    yield Row(
+        '3-NN classifier, window="auto" on 400 x 97',
+        lambda: wm.KNeighborsClassifier(3, window="auto").fit(X, y),
+    )
+
+
 def search_row(name, series, n):
     query, series, radius = series[-n - 900 : -900].copy(), series[:600_000], -(-n // 10)
 
@@ -80,7 +100,7 @@ def search_row(name, series, n):
 
 
 def elastic_row(series):
-    query, series = series[-128:], series[:200_000]
+    query, series = series[150_000:150_256:2] + walks(128, seed=1) / 9, series[:200_000]
     return Row(
         "search of any length, 200,000 points",
         lambda: (
@@ -174,6 +194,7 @@ def rows(threads):
     yield from nearest_rows("noise, 40 in 500 x 100", noise[:40], noise[40:], threads)
     yield from (search_row("600,000-point walk", walk, n) for n in (128, 360))
     yield elastic_row(walk)
+    yield from classifier_rows(threads)
     yield from average_rows("200 walks of 144", walks(200, 144), threads)
     if public(""):
         for name in ("ItalyPowerDemand", "SyntheticControl", "GunPoint", "Lightning7"):

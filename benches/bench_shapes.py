@@ -1,13 +1,18 @@
 """Awkward shapes and kinds of input, and growth with size."""
 
+import io
+import os
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import tsdistances
 from aeon import distances as aeon
 from dtaidistance import dtw as dtai
 from dtaidistance import dtw_ndim
+from matplotlib.figure import Figure
+from scipy.spatial.distance import squareform
 
 import warpmatch as wm
 from benches.bench_matrices import peers as square_peers
@@ -139,11 +144,45 @@ def growth_rows():
         )
 
 
-def start_rows():
-    def command(*arguments):
-        return lambda: (
-            subprocess.run([sys.executable, *arguments], check=True, capture_output=True).returncode
+def output_rows(threads):
+    X = walks(701, 53)
+
+    def to_file(write):
+        with tempfile.TemporaryDirectory() as folder:
+            write(f"{folder}/matrix.npy")
+            return np.load(f"{folder}/matrix.npy")
+
+    def save(path):
+        np.save(path, squareform(tsdistances.dtw_distance(X, par=threads > 1) ** 0.5, checks=False))
+
+    peer = {"tsdistances and NumPy": lambda: to_file(save)}
+    yield Row(
+        "file of 701 series of 53",
+        lambda: to_file(lambda path: wm.pairwise_to_file(X, path)),
+        peer,
+        2,
+    )
+
+    def drawn(draw, *subject):
+        figure = Figure()
+        draw(*subject, ax=figure.subplots())
+        figure.savefig(io.BytesIO())
+
+    alignment, model = wm.align(*walks(2, 100_000), window=100), wm.AGNES(5).fit(X)
+    for draw in (wm.plot.costs, wm.plot.matches, wm.plot.warped, wm.plot.lag):
+        yield Row(
+            f"plot: {draw.__name__}, 100,000 points", lambda draw=draw: drawn(draw, alignment)
         )
+    yield Row("plot: dendrogram, 701 series", lambda: drawn(wm.plot.dendrogram, model))
+    yield Row("plot: clusters, 701 series", lambda: drawn(wm.plot.clusters, model, X))
+
+
+def start_rows():
+    # An installed package has its bytecode cached.
+    caching = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+
+    def command(*arguments):
+        return lambda: subprocess.check_output([sys.executable, *arguments], env=caching)
 
     yield Row("start: import numpy", command("-c", "import numpy"))
     yield Row("start: import warpmatch", command("-c", "import warpmatch"))
@@ -153,5 +192,6 @@ def start_rows():
 def rows(threads):
     yield from matrix_rows(threads)
     yield from pair_rows(threads)
+    yield from output_rows(threads)
     yield from growth_rows()
     yield from start_rows()

@@ -67,7 +67,7 @@ def measure(call):
 
     The first batch may include a peer's compilation, so it stands alone only if it is very long.
     """
-    if isinstance(call, InWildboar):
+    if hasattr(call, "measure"):  # It runs elsewhere, and times itself.
         return call.measure()
     answer, best = _seconds(call, 1)
     spent = SECONDS_EACH if best > LONGER_THAN_COMPILING else 0.0

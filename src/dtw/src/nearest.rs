@@ -22,7 +22,7 @@ use crate::window::Span;
 const SLICE_VALUES: usize = 1 << 16;
 /// An envelope must serve this many series of one length to repay its making.
 const FEWEST_BOUNDED: usize = 24;
-const REST: usize = 15;
+const REST: usize = 31;
 
 /// A distance and an index. Their order as a pair puts ties at the lowest index.
 pub type Neighbour = (f64, usize);
@@ -65,7 +65,9 @@ pub fn nearest(
     job.for_each(slices * groups, effort, scratch, |seeker, task| {
         let (first, start) = (task % groups * group, task / groups * slice);
         let members = &order[start..order.len().min(start + slice)];
-        seeker.packed.iter_mut().for_each(|block| block.count = 0);
+        if std::mem::replace(&mut seeker.packed_from, start) != start {
+            seeker.packed.iter_mut().for_each(|block| block.count = 0);
+        }
         for (query, best) in bests.iter().enumerate().skip(first).take(group) {
             seeker.seek(queries.get(query), members, &mut Best::new(best, measure.max_distance))?;
             job.advance(members.len() as u64);
@@ -143,6 +145,7 @@ struct Seeker<'a> {
     batch: Batch<'a, f64>,
     /// The slice's blocks, each packed when a query first needs it.
     packed: Vec<Block<f64>>,
+    packed_from: usize,
     gathered: Block<f64>,
     envelope: Envelope,
     spans: Vec<Span>,
@@ -174,6 +177,7 @@ impl<'a> Seeker<'a> {
             spans,
             survivors,
             resting: 0,
+            packed_from: 0,
         }
     }
 

@@ -232,7 +232,11 @@ fn spread<V: Lanes, U: Rule>(
 
 #[inline(always)]
 fn shifted<V: Lanes, U: Rule>(cell: Cell<V>, before: Cell<V>) -> Cell<V> {
-    let tag = if U::TAGGED { cell.tag.shifted_after(before.tag) } else { V::splat(cell.sum.token(), V::Real::ZERO) };
+    let tag = if U::TAGGED {
+        cell.tag.shifted_after(before.tag)
+    } else {
+        V::splat(cell.sum.token(), V::Real::ZERO)
+    };
     Cell { sum: cell.sum.shifted_after(before.sum), tag }
 }
 
