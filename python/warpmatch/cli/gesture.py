@@ -109,7 +109,8 @@ def _predict(arguments: argparse.Namespace) -> tuple[int, int]:
     from warpmatch.gesture import GestureClassifier
     from warpmatch.gesture._folders import photos_in
 
-    model = GestureClassifier.load(arguments.model).set_params(**_settings(arguments))
+    model = GestureClassifier.load(arguments.model)
+    model.set_params(**_settings(arguments))  # type: ignore[no-untyped-call]
     photos: list[str] = []
     for name in arguments.photos:
         inside = map(str, photos_in(Path(name))) if Path(name).is_dir() else ()
@@ -147,7 +148,7 @@ def _evaluate(arguments: argparse.Namespace) -> tuple[int, int]:
     for line in _report.evaluation_lines(evaluation):
         _say(line)
     if arguments.compare:
-        skin = arguments.skin or "adaptive"
+        skin: Any = arguments.skin or "adaptive"
         comparison = compare(photos, labels, groups, skin=skin, progress=model.progress)
         for line in _report.comparison_lines(comparison):
             _say(line)

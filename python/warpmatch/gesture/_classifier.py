@@ -21,13 +21,13 @@ from warpmatch.gesture._describe import Described, as_photos, describe
 from warpmatch.gesture._features import N_FEATURES
 from warpmatch.gesture._photos import Photo, PhotoError
 from warpmatch.gesture._projection import Floats, Projection
-from warpmatch.gesture._skin import SKINS, Singles, Skin
+from warpmatch.gesture._skin import SKINS, Skin
 
 NO_HAND = "no hand was found"
 # Copies stand in for photos that are missing, so a large set makes fewer of them.
 _MOST_VIEWS = 40_000
 _CONTROLS = ("n_jobs", "progress", "timeout")
-_PAPER = {
+_PAPER: dict[str, Any] = {
     "solver": "maomp",
     "skin": "fixed",
     "copies": 0,
@@ -192,7 +192,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         ]
 
     def project(self, X: Iterable[Photo]) -> Floats:
-        """The photos as SRC sees them, in rows like those of `atoms_`; zeros if there is no hand."""
+        """The photos as SRC sees them, in rows like those of `atoms_`; zeros for no hand."""
         check_is_fitted(self)
         with self._run() as run:
             described = describe(as_photos(X), self._skin, run, strict=True)
@@ -201,7 +201,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, atomically. It holds no pickle and no photo."""
         check_is_fitted(self)
-        parameters = {k: v for k, v in self.get_params().items() if k not in _CONTROLS}
+        every = self.get_params()  # type: ignore[no-untyped-call]
+        parameters = {name: every[name] for name in every if name not in _CONTROLS}
         parameters |= {"skin": self._skin, "weighted": self.projection_.weighted}
         header = {"parameters": parameters, "classes": self.classes_, "usual": self._usual_novelty}
         arrays = {
@@ -219,7 +220,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             model, classes = cls(**header["parameters"]), np.array(header["classes"])
             model._check(classes)
             projection = Projection(model.n_components, weighted=model.weighted)
-            projection.mean_, projection.axes_ = arrays["mean"], arrays["axes"]
+            projection._keep(arrays["mean"], arrays["axes"])
             atoms, index = arrays["atoms"], arrays["atom_classes"]
             probe = projection.transform(np.zeros((1, N_FEATURES)))
             if not np.isfinite(probe).all() or probe.shape[1:] != atoms.shape[1:]:
@@ -228,6 +229,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
                 raise ValueError("its atoms do not fit its gestures")
             model._keep(classes, projection, atoms, index, model._run())
             model._usual_novelty = _checks.number("usual", header["usual"], above=0)
+        model.left_out_ = []
         return model
 
     def _run(self) -> Run:
@@ -295,8 +297,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         self._keep(classes, projection, projection.transform(rows[kept]), row_classes[kept], run)
         # The fewer the photos, the more of a new one lies outside their span.
         expected = 0.2 + 0.35 / found.sum() ** 0.5
-        self._usual_novelty = float(max(expected, 1.5 * np.median(self._novelty(rows[kept]))))
-        self.left_out_ = left_out
+        self._usual_novelty = float(max(expected, 1.5 * np.median(projection.novelty(rows[kept]))))
+        self.left_out_: list[PhotoError] = left_out
         return self
 
     def _keep(
@@ -307,18 +309,10 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         atom_classes: NDArray[np.intp],
         run: Run,
     ) -> None:
-        self.src_ = self._configure(SRC(), run).fit(atoms, atom_classes).set_params(timeout=None)
+        self.src_ = self._configure(SRC(), run).fit(atoms, atom_classes)
+        self.src_.timeout = None
         self.classes_, self.projection_, self.atoms_ = classes, projection, atoms
-        self.left_out_: list[PhotoError] = []
         self._skin = self.skin
-        self._span = np.linalg.qr(projection.axes_)[0]
-
-    def _novelty(self, rows: Singles) -> Floats:
-        """The norm of the part of each row that PCA drops, and so SRC never sees."""
-        centred = rows - self.projection_.mean_
-        inside = centred @ self._span
-        novelty: Floats = np.sqrt(np.maximum((centred**2).sum(1) - (inside**2).sum(1), 0))
-        return novelty
 
     def _look_and_judge(self, X: Iterable[Photo], *, strict: bool) -> tuple[Described, Verdicts]:
         check_is_fitted(self)
@@ -332,7 +326,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         src = self._configure(copy.copy(self.src_), run)
         residuals = src.residuals(self.projection_.transform(rows))
         explained = np.clip((1 - residuals.min(axis=1)) / (1 - self.rtol), 0, 1)
-        familiar = np.clip(2 - self._novelty(rows) / self._usual_novelty, 0, 1)
+        familiar = np.clip(2 - self.projection_.novelty(rows) / self._usual_novelty, 0, 1)
         confidence = explained * familiar * described.found
         nearest = self.classes_[residuals.argmin(axis=1)]
         labels = with_unknown(nearest, ~described.found | (confidence < bar), unknown)

@@ -127,7 +127,7 @@ def compare(
             estimates = [trace.sparsity[0] for trace in src.encode(few, trace=True).trace or []]
             result.sparsity_by_delta[value] = float(np.mean(estimates))
             src = fitted(100, solver_options={"beta": value})
-            result.accuracy_by_beta[value] = float(src.score(new, labels[test]))
+            result.accuracy_by_beta[value] = float(np.mean(src.predict(new) == labels[test]))
         for beta in _TRACED_BETAS:
             traces = (
                 fitted(100, rtol=0, solver_options={"beta": beta}).encode(few, trace=True).trace

@@ -3,7 +3,7 @@
 import zlib
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 from scipy import ndimage
 
@@ -52,7 +52,7 @@ def crops_of(pixels: Pixels, mask: Singles, copies: int) -> Singles:
     changes = np.zeros((1 + copies, 5))
     if copies:
         changes[1:] = (
-            np.random.default_rng(zlib.crc32(pixels)).uniform(-1, 1, (copies, 5)) * _JITTER
+            np.random.default_rng(zlib.crc32(pixels.data)).uniform(-1, 1, (copies, 5)) * _JITTER
         )
     crops = np.empty((1 + copies, SIDE, SIDE), np.float32)
     for crop, change in zip(crops, changes, strict=True):
@@ -60,13 +60,13 @@ def crops_of(pixels: Pixels, mask: Singles, copies: int) -> Singles:
         matrix = np.array([[cos, -sin], [sin, cos]]) * np.exp(change[1:3]) * side / SIDE
         x, y = centre + change[3:] * side - matrix.sum(axis=1) * SIDE / 2
         affine = (*matrix[0], x, *matrix[1], y)
-        crop[:] = image.transform(
-            crop.shape, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR
+        crop[:] = np.asarray(
+            image.transform(crop.shape, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
         )
     return crops
 
 
-def _place(mask: Singles) -> tuple[Singles, float]:
+def _place(mask: Singles) -> tuple[NDArray[np.float64], float]:
     """The centre (x, y) and side of a square around the hand.
 
     It is midway between the bounding box, which one stray pixel moves, and a box from the moments,
@@ -82,4 +82,4 @@ def _place(mask: Singles) -> tuple[Singles, float]:
         centre.append((mean + (first + last) / 2) / 2)
         extent = max(extent, last - first + 1)
         variance += shares @ (places - mean) ** 2
-    return np.array(centre, np.float32), float(1.12 * extent + 3.8 * variance**0.5) / 2
+    return np.array(centre), float(1.12 * extent + 3.8 * variance**0.5) / 2

@@ -77,4 +77,4 @@ def _draw(
         else:
             limb(base - 2j, base * 0.7 + 6j, 3.2 * build, 0.78)
     pixels = np.asarray(image.reduce(_FINE)) + rng.normal(0, 2, (_SIDE, _SIDE, 3))
-    return pixels.clip(0, 255).astype(np.uint8)
+    return np.asarray(pixels.clip(0, 255), np.uint8)

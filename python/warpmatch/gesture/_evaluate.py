@@ -135,7 +135,7 @@ def evaluate(
     groups: ArrayLike | None = None,
     model: GestureClassifier | None = None,
 ) -> Evaluation:
-    """Cross-validate `model`, reading each photo once. Every fitted stage sees training photos only.
+    """Cross-validate `model`, reading each photo once. Each fold is fitted afresh.
 
     `groups` names the person in each photo. Each is left out in turn, or with over ten people each
     tenth of them. Without `groups` there are five random folds, which flatters the model if a

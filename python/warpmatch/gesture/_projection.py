@@ -50,14 +50,27 @@ class Projection(TransformerMixin, BaseEstimator):
         axes = pca.components_.T
         if _checks.flag("weighted", self.weighted):
             axes = axes @ _weights(pca.transform(rows), labels)
-        self.mean_: Floats = pca.mean_
-        self.axes_: Floats = np.ascontiguousarray(axes)
+        self._keep(pca.mean_, axes)
         return self
+
+    def _keep(self, mean: Floats, axes: Floats) -> None:
+        self.mean_, self.axes_ = mean, np.ascontiguousarray(axes)
+        self._span = np.linalg.qr(self.axes_)[0]
+
+    def _centred(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        centred: Floats = check_array(X, dtype=np.float64) - self.mean_
+        return centred
+
+    def novelty(self, X: ArrayLike) -> Floats:
+        """The norm of the part of each sample that PCA drops; shape `(n_samples,)`."""
+        centred = self._centred(X)
+        norms: Floats = np.linalg.norm(centred - centred @ self._span @ self._span.T, axis=1)
+        return norms
 
     def transform(self, X: ArrayLike) -> Floats:
         """Shape `(n_samples, n_components)`, and one more column if `weighted`."""
-        check_is_fitted(self)
-        rows: Floats = (check_array(X, dtype=np.float64) - self.mean_) @ self.axes_
+        rows = self._centred(X) @ self.axes_
         if not self.weighted:
             return rows
         norms = np.linalg.norm(rows, axis=1, keepdims=True)

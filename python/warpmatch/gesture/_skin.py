@@ -111,7 +111,8 @@ def _planes(image: Image.Image, box: Box) -> Singles:
 
 def _enlarge(mask: Singles, box: Box) -> Singles:
     size = box[2] - box[0], box[3] - box[1]
-    return np.minimum(np.asarray(Image.fromarray(mask).resize(size, Image.Resampling.BILINEAR)), 1)
+    large = np.array(Image.fromarray(mask).resize(size, Image.Resampling.BILINEAR), np.float32)
+    return large.clip(0, 1, out=large)
 
 
 def _window(hand: Region) -> Box | None:
@@ -145,8 +146,9 @@ def _adaptive(planes: Singles) -> Singles:
     def density(weights: Singles) -> Singles:
         """How common each pixel's colour is among the weighted pixels."""
         counts = np.bincount(bins, weights, _BINS**2).astype(np.float32).reshape(_BINS, _BINS)
-        shares: Singles = _BLUR @ counts @ _BLUR / (counts.sum() * _BIN_WIDTH**2 + 1e-9)
-        return shares.take(bins)
+        area = counts.sum() * _BIN_WIDTH**2 + 1e-9
+        shares: Singles = (_BLUR @ counts @ _BLUR / area).take(bins)
+        return shares
 
     # The rim's colour is either the wall's own or the lamp's; in the second case it tints the skin.
     cast = np.median(colours[:, rim > 0], axis=1, keepdims=True)
@@ -164,8 +166,8 @@ def _adaptive(planes: Singles) -> Singles:
     for _ in range(2):
         if hand.any():
             skin = _Ellipse.around(colours.compress(hand.ravel(), axis=1)).density(colours)
-            rest = density(outer * ~_grow(hand, 2).ravel()) + 1e-5
-            share = (skin / (skin + rest)).reshape(shape)
+            rest = density(outer * ~_grow(hand, 2).ravel())
+            share[:] = (skin / (skin + rest + 1e-5)).reshape(shape)
             hand = _largest(share > 0.5, middle)
     return share * _grow(hand, 1)
 

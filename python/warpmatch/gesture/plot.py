@@ -79,7 +79,7 @@ def confusion(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
         ax.text(
             column, row, str(counts[row, column]), ha="center", va="center", color=colour, size=8
         )
-    name_ticks(ax.xaxis, range(len(counts) + 1), [*evaluation.classes, "unknown"], rotation=90)
+    name_ticks(ax.xaxis, range(len(counts) + 1), [*evaluation.classes, "unknown"])
     name_ticks(ax.yaxis, range(len(counts)), evaluation.classes)
     ax.set(xlabel="Answer", ylabel="True gesture", title=f"Accuracy {evaluation.accuracy:.1%}")
     return ax
