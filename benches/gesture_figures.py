@@ -90,6 +90,15 @@ def accuracy():
             print(f"{name}, {key}: {pooled.mean():.1%} / {pooled[fresh].mean():.1%}", *means)
 
 
+def transfer():
+    alike = {"O": "0", "D": "1", "V": "2", "W": "6", "F": "9"}
+    model = trained("digits", GestureClassifier(), splits("digits")[0])[0]
+    pixels, labels, *_ = photos("letters")
+    for letter, digit in alike.items():
+        answers = model.predict([pixels[i] for i in np.flatnonzero(labels == letter)])
+        print(f"{letter} read as {digit} by a model of digits: {np.mean(answers == digit):.1%}")
+
+
 def lighting():
     print("Digits, first split, with only the test photos changed: accuracy, overlap of masks")
     pixels, labels, _, tuned = photos("digits")
@@ -134,7 +143,7 @@ def rejection():
                 for part, which in zip(parts[:2], (known, ~known), strict=True):
                     part.extend(model._judge(studied.take(test & which), Run()).confidence)
                 parts[2].extend(a.confidence for a in model.recognise(scraps) if not a.error)
-        for bar in (0.2, 0.4, 0.6):
+        for bar in (0.3, 0.6, 0.8):
             print(f"{name}, {bar}:", " / ".join(f"{np.mean(np.less(p, bar)):.1%}" for p in parts))
 
 
@@ -160,6 +169,6 @@ def save(picture, name):
 
 
 if __name__ == "__main__":
-    for part in (accuracy, lighting, rejection, claims, stages):
+    for part in (accuracy, transfer, lighting, rejection, claims, stages):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

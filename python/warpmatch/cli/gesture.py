@@ -69,7 +69,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             "--reject-below",
             type=float,
             metavar="X",
-            help="answer 'unknown' below this confidence (default: 0.2, or the model's own)",
+            help="answer 'unknown' below this confidence (default: 0.3, or the model's own)",
         )
 
 

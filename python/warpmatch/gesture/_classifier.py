@@ -133,7 +133,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         n_components: int = 100,
         weighted: bool = True,
         max_atoms: int = 5000,
-        reject_below: float = 0.2,
+        reject_below: float = 0.3,
         unknown_label: Any = None,
         n_jobs: int | None = None,
         progress: Progress = None,

@@ -33,11 +33,21 @@ def evaluation_lines(evaluation: Evaluation) -> Iterator[str]:
     else:
         yield "A new person may do much worse. To measure that, name the people with --groups."
     yield ""
+    yield from _table([("Least confidence", "Answered", "Right among them"), *_bars(evaluation)])
+    yield ""
     yield "Confusion matrix, with a row for each true gesture and a column for each answer"
     yield from _table(
         [cell or "." if isinstance(cell, int) else cell for cell in row]
         for row in _confusion(evaluation)
     )
+
+
+def _bars(evaluation: Evaluation) -> Iterator[tuple[float, str, str]]:
+    right = evaluation.predicted == evaluation.labels
+    named = np.isin(evaluation.predicted, evaluation.classes)
+    for bar in (0.4, 0.6, 0.8):
+        if (answered := named & (evaluation.confidence >= bar)).any():
+            yield bar, f"{answered.mean():.1%}", f"{right[answered].mean():.1%}"
 
 
 def comparison_lines(result: Comparison) -> Iterator[str]:
