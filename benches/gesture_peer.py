@@ -42,14 +42,15 @@ def adaptive(luma, chroma):
         return filters.gaussian(counts / counts.sum())[cb, cr] / 2.5**2
 
     y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in luma.shape), indexing="ij")
-    rim, middle = np.maximum(abs(y), abs(x)) > 0.88, np.exp(-2 * (x**2 + y**2))
-    cast = np.median(colours[rim], axis=0)
+    middle = np.exp(-2 * (x**2 + y**2))
+    rim = (np.maximum(abs(y), abs(x)) > 0.88) * (1 - middle) ** 32
+    cast = np.median(colours[rim > 0.3], axis=0)
     cast *= 25 / max(25, np.linalg.norm(cast))
     within, around = density(middle), density(rim)
     seed = np.maximum(likeness(colours), likeness(colours - cast))
     seed *= (np.maximum(within - around, 0) / (within + around)) ** 2
     hand = largest(seed > 0.3 * np.sort(seed, axis=None)[-12])
-    for _ in range(2):
+    for _ in range(3):
         own = colours[hand]
         skin = multivariate_normal(own.mean(0), np.cov(own.T) + 4 * np.eye(2)).pdf(colours)
         share = skin / (skin + density((1 - middle) ** 4 * ~grow(hand, 5)) + 1e-5)

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from warpmatch import __version__
-from warpmatch.cli import demo
+from warpmatch.cli import demo, gesture
 
-_COMMANDS = {"demo": demo}
+_COMMANDS = {"demo": demo, "gesture": gesture}
 # These carry a message written for the user. Any other exception is shown with its type.
 _EXPLAINED = (ValueError, TypeError, OSError, MemoryError, ImportError)
 

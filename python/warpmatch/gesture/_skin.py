@@ -151,7 +151,7 @@ def _adaptive(planes: Singles) -> Singles:
         return shares
 
     # The rim's colour is either the wall's own or the lamp's; in the second case it tints the skin.
-    cast = np.median(colours[:, rim > 0], axis=1, keepdims=True)
+    cast = np.median(colours[:, rim > 0.3], axis=1, keepdims=True)
     cast *= _STRONGEST_CAST / max(_STRONGEST_CAST, float(np.linalg.norm(cast)))
     radius = np.minimum(_SKIN.squared_radius(colours), _SKIN.squared_radius(colours - cast))
     # Start from the colours that could be skin, and are commoner in the middle than on the rim.
@@ -161,9 +161,9 @@ def _adaptive(planes: Singles) -> Singles:
     strong = float(np.partition(seed, -_LEAST_AREA)[-_LEAST_AREA])
     hand = _largest(seed.reshape(shape) > max(0.3 * strong, _LEAST_SEED), seed * middle)
 
-    # Then set an ellipse around the hand's colours against the colours of the rest, twice.
+    # Then set an ellipse around the hand's colours against the colours of the rest, and repeat.
     share = np.zeros(shape, np.float32)
-    for _ in range(2):
+    for _ in range(3):
         if hand.any():
             skin = _Ellipse.around(colours.compress(hand.ravel(), axis=1)).density(colours)
             rest = density(outer * ~_grow(hand, 2).ravel())
@@ -183,8 +183,9 @@ class _Frame(NamedTuple):
 @lru_cache(maxsize=16)
 def _frame(height: int, width: int) -> _Frame:
     down, across = np.linspace(-1, 1, height)[:, None], np.linspace(-1, 1, width)
-    rim = np.maximum(abs(down), abs(across)) > 0.88
     middle = np.exp(-2 * (down**2 + across**2))
+    # The corners count most: in a tight crop the hand touches every side.
+    rim = (np.maximum(abs(down), abs(across)) > 0.88) * (1 - middle) ** 32
     return _Frame(*(w.astype(np.float32).ravel() for w in (rim, middle, (1 - middle) ** 4)))
 
 
