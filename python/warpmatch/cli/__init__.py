@@ -6,15 +6,16 @@ arguments and `run(arguments)` does the work. It imports anything heavy inside `
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from warpmatch import __version__
-from warpmatch.cli import demo, gesture
+from warpmatch.cli import cluster, demo, gesture
 
-_COMMANDS = {"demo": demo, "gesture": gesture}
+_COMMANDS = {"cluster": cluster, "demo": demo, "gesture": gesture}
 # These carry a message written for the user. Any other exception is shown with its type.
 _EXPLAINED = (ValueError, TypeError, OSError, MemoryError, ImportError)
 
@@ -46,6 +47,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line `argv` (by default the process's own), and return the exit status."""
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Users' names may be beyond its encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments.run(arguments)
         sys.stdout.flush()
