@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -13,13 +14,48 @@ def command(*arguments, python=(), **streams):
     return subprocess.run(line, text=True, timeout=120, **streams)
 
 
-def test_the_demo_prints_the_groups_of_simulated_days(capsys):
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """The working folder and the temporary one, both empty."""
+    for name in ("here", "temporary"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
+    return tmp_path
+
+
+def test_the_demo_prints_the_kinds_of_simulated_days(capsys, scratch):
     assert main(["demo"]) == 0
-    heading, rest, working, storm = capsys.readouterr().out.split("\n\n")
+    heading, rest, working, storm, unusual, report = capsys.readouterr().out.split("\n\n")
     assert heading.startswith("Simulated")
     assert "7 days\n  Mon 1, Sat 6, Sun 7, Sat 13, Sun 14, Sat 20, Sun 21\n" in rest
     assert "13 days\n  Tue 2, Wed 3," in working
     assert "1 day\n  Wed 17\n" in storm
+    assert "Wed 2024-01-17" in unusual
+    (page,) = scratch.glob("temporary/*/report.html")
+    assert report == f"Report: {page}\n"
+    assert not list(scratch.glob("here/*"))
+
+
+def test_the_demo_overwrites_nothing(capsys, scratch):
+    (scratch / "here/days.csv").write_text("mine")
+    assert main(["demo", "--out", "."]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert [path.read_text() for path in scratch.glob("here/*")] == ["mine"]
+
+
+def test_the_base_install_runs_the_demo_and_names_the_extra(scratch):
+    code = (
+        "import sys; from warpmatch.cli import main;"
+        "sys.modules.update(dict.fromkeys(['polars', 'pandas', 'matplotlib', 'jinja2']));"
+        "print(main(['demo']), main(['cluster', 'orders.csv']))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], text=True, capture_output=True)
+    assert "Cluster 2: 1 day" in done.stdout
+    assert done.stdout.endswith("pip install 'warpmatch[cli]'\n0 1\n")
+    assert done.stderr == "warpmatch: error: this needs polars: pip install 'warpmatch[cli]'\n"
+    assert not list(scratch.glob("*/*"))
 
 
 def test_help_imports_nothing_heavy():
@@ -28,7 +64,7 @@ def test_help_imports_nothing_heavy():
     assert "demo" in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "warpmatch.cli" in imported
-    assert not imported & {"scipy", "sklearn", "pandas", "matplotlib", "tqdm"}
+    assert not imported & {"scipy", "sklearn", "pandas", "polars", "matplotlib", "tqdm"}
 
 
 @pytest.mark.parametrize(
@@ -37,7 +73,7 @@ def test_help_imports_nothing_heavy():
         ([], 2, "COMMAND"),
         (["dmeo"], 2, "invalid choice"),
         (["demo", "--clusters", "many"], 2, "--clusters"),
-        (["demo", "--clusters", "22"], 1, "only 21 series"),
+        (["demo", "--clusters", "22"], 1, "only 21"),
     ],
 )
 def test_an_error_is_one_line(arguments, status, message):

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
     from warpmatch import datasets, demand
 
     made = datasets.make_demand(random_state=arguments.seed)
-    result = demand.cluster(demand.Days(made.dates, made.counts), arguments.clusters)
+    result = demand.cluster(demand.Days(made.dates, made.counts.astype(float)), arguments.clusters)
     result = replace(result, title="Simulated ride-hailing orders")
     if arguments.out:
         page = result.save(arguments.out, overwrite=arguments.overwrite)

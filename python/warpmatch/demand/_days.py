@@ -1,7 +1,7 @@
 """Demand as one series a day: what reading gives, and what clustering takes."""
 
+import datetime
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -22,8 +22,8 @@ MOST_DAYS = 7_500  # twenty years; their distances take 450 MB
 class LeftOut(NamedTuple):
     """A run of days that was not clustered. Most runs are one day long."""
 
-    date: date
-    last_date: date
+    date: datetime.date
+    last_date: datetime.date
     reason: str
 
 

@@ -100,7 +100,7 @@ class Kinds:
 
     def sees_only_part(self, new: Days) -> bool:
         """A table of one day has no others to show that it stops early, but the known days can."""
-        (active,) = new.values.any(axis=0).nonzero()
+        active = np.flatnonzero(new.values.any(axis=0))
         if not len(active) or new.slot != self.days.slot:
             return False
         sizes = np.abs(self.days.values)
@@ -130,7 +130,7 @@ def fit(
     distances = wm.pairwise(series, window=window, **run.controls())
     controls = run.controls(progress=False)
     model = wm.AGNES(n_clusters, metric="precomputed", **controls).fit(distances)
-    model.set_params(timeout=None)  # The deadline is this call's, not a later `predict`'s.
+    model.timeout = None  # The deadline is this call's, not a later `predict`'s.
     if shape:
         wm.pairwise(days.values, window=window, out=distances, **run.controls())
     np.fill_diagonal(distances, np.inf)
@@ -147,7 +147,8 @@ def fit(
 
 def _shares(values: Floats) -> Floats:
     sizes = np.abs(values).mean(axis=1, keepdims=True)
-    return np.divide(values, sizes, out=np.zeros_like(values), where=sizes > 0)
+    shares: Floats = values / np.where(sizes > 0, sizes, 1.0)
+    return shares
 
 
 def _scores(distances: Floats) -> Floats:

@@ -75,7 +75,7 @@ def parse(options: ReadOptions, by: str | None) -> Settings:
         "skip_bad_rows": _checks.flag,
     }
     checked = {
-        name: checks[name](name, value) if name in checks else str(value)  # type: ignore[operator]
+        name: checks[name](name, value) if name in checks else str(value)
         for name, value in {**options, "by": by}.items()
         if value is not None
     }

@@ -41,7 +41,7 @@ def lead(minutes: float) -> str:
 
 
 def span(row: Record) -> str:
-    return str(row["date"]) + f" to {row['last_date']}" * (row["last_date"] != row["date"])
+    return " to ".join(map(str, sorted({row["date"], row["last_date"]})))
 
 
 def measure(kinds: Kinds) -> str:

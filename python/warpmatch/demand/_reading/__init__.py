@@ -42,9 +42,8 @@ def read(data: object, settings: Settings, run: Run) -> list[Days]:
         chosen = columns.choose(table, settings)
         tally = Tally(table, chosen, settings, run)
         cells, value, rhythm = counted = _count(tally)
-        zone = settings.tz or getattr(table.types[f"c{chosen.time}"], "time_zone", None)
     notes = [*_describe(tally, counted), *tally.notes]
-    if settings.tz is None and zone in (None, "UTC") and cells["offset"].eq_missing(0).all():
+    if settings.tz is None and tally.zone in (None, "UTC") and cells["offset"].eq_missing(0).all():
         notes.append("The times are in UTC, and so are the days; --tz gives local ones.")
     # Hours from 1 to 24, with no 0, name each slot by its end.
     clocks = cells["clock"].unique().to_list() if cells["clock"].max() == DAY else [0]
@@ -52,7 +51,7 @@ def read(data: object, settings: Settings, run: Run) -> list[Days]:
         cells = cells.with_columns(pl.col("written") - math.gcd(*clocks))
         notes.append("The times run up to 24:00, so each was taken as the end of its slot.")
 
-    local, changes = times.local(cells, zone, settings.utc)
+    local, changes = times.local(cells, tally.zone, settings.utc)
     cells = cells.with_columns(time=local)
     if rhythm is not None:
         groups = _of_slots(cells, rhythm, changes, settings)
@@ -158,6 +157,8 @@ def _rhythm(cells: pl.DataFrame) -> Rhythm:
     parts = dict(zip(names.gather(groups), np.split(rows, starts[1:]), strict=True))
     usual = {name: _mode(part) for name, part in parts.items()}
     even = sum((part == usual[name]).sum() for name, part in parts.items()) >= 0.8 * len(rows)
+    if (steps == step).sum() >= 0.95 * len(steps):  # Exports that overlap are still a table.
+        even = even or set(np.unique(rows)) == {1, 2}
     return Rhythm(step, bool(even and 2 * (steps == step).sum() >= len(steps) > 0), usual)
 
 

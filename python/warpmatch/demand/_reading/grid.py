@@ -1,6 +1,7 @@
 """Lays one group's cells out as days by slots, and leaves out the days that are not whole."""
 
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -36,14 +37,17 @@ class Grid:
         days = (cells.times - self.start) // DAY
         seen = days.min() + np.flatnonzero(np.bincount(days - days.min()))
         short = np.flatnonzero((np.diff(seen) > 1) & (np.diff(seen) <= _LONGEST_CLOSURE + 1))
-        dates = np.unique(np.concatenate([seen, *(np.arange(*seen[i : i + 2]) for i in short)]))
+        dates: Integers = np.unique(
+            np.concatenate([seen, *(np.arange(*seen[i : i + 2]) for i in short)])
+        )
         if len(dates) > MOST_DAYS:
             raise ValueError(f"the table has {len(dates):,} days, and the limit is {MOST_DAYS:,}")
         return dates
 
     def places(self, times: Integers, dates: Integers) -> Integers:
         day, second = np.divmod(times - self.start, DAY)
-        return np.searchsorted(dates, day) * (DAY // self.step) + second // self.step
+        places: Integers = np.searchsorted(dates, day) * (DAY // self.step) + second // self.step
+        return places
 
     def sums(self, places: Integers, weights: NDArray[np.number], dates: Integers) -> Floats:
         size = len(dates) * DAY // self.step
@@ -65,7 +69,7 @@ class Grid:
         counts, reasons = self.sums(self.places(cells.times, dates), cells.rows, dates), {}
         breaks = np.flatnonzero(np.diff(dates) > 1)
         firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(dates) - 1)
-        is_open = counts.any(axis=1)
+        is_open = counts.sum(axis=1) > 0
         inner = np.setdiff1d(np.flatnonzero(is_open), np.append(firsts, lasts))
         for edges, order, word in ((firsts, 1, "before"), (lasts, -1, "from")):
             for day in edges[is_open[edges]]:
@@ -173,7 +177,11 @@ def _joined(runs: list[tuple[int, int, str]]) -> tuple[LeftOut, ...]:
         if joined and joined[-1][1:] == (first - 1, reason):
             first = joined.pop()[0]
         joined.append((first, last, reason))
-    return tuple(LeftOut(*np.array(run[:2], "datetime64[D]").tolist(), run[2]) for run in joined)
+    return tuple(LeftOut(_date(first), _date(last), reason) for first, last, reason in joined)
+
+
+def _date(day: int) -> date:
+    return date(1970, 1, 1) + timedelta(int(day))
 
 
 def _filled(values: Floats) -> Floats:

@@ -145,8 +145,10 @@ def _workbook(path: Path, settings: Settings) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def rows(name: str, most: int | None) -> list[list[str]]:
-        sheet = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=most)
-        return [[_cell_text(cell) for cell in row] for row in sheet]
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        return [
+            list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)
+        ]
 
     try:
         with CalamineWorkbook.from_path(path) as book:
@@ -200,6 +202,8 @@ def _delimited(path: Path, settings: Settings) -> Table:
         lines = list(islice(file, _HEAD + (settings.header_row or 0)))
     if lines and "\0" in lines[0]:
         raise UnicodeError
+    if not lines:
+        raise ValueError("the table is empty")
     separator = settings.separator or _separator(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     records = [(row, reader.line_num) for row in reader]
@@ -221,12 +225,16 @@ def _delimited(path: Path, settings: Settings) -> Table:
 
 
 def _separator(lines: list[str]) -> str:
+    data = [line[:1000] for line in lines if spellings.HAS_DATE.search(line)] or lines
+    header = "".join(line for line in lines if not spellings.HAS_DATE.search(line))
     sniffer = csv.Sniffer()
-    sniffer.preferred = ["\t", ";", ",", "|"]  # beside semicolons, commas are decimal marks
-    data = [line[:2000] for line in lines if spellings.HAS_DATE.search(line)] or lines
-    with suppress(csv.Error):  # which a table of one column gives
+    # In this order, because beside semicolons a comma is a decimal mark.
+    sniffer.preferred = [mark for mark in "\t;,|" if mark in header and mark in data[-1]] or list(
+        "\t;,|"
+    )
+    with suppress(csv.Error):  # which ragged rows, or a table of one column, give
         return sniffer.sniff("".join(data[-30:]), "".join(sniffer.preferred)).delimiter
-    return ","
+    return sniffer.preferred[0]
 
 
 def _dated(rows: Sequence[Sequence[str]]) -> dict[int, int]:

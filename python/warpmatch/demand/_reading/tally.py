@@ -51,6 +51,12 @@ class Tally:
             )
         return text.is_in(list(found))
 
+    @property
+    def zone(self) -> str | None:
+        """The zone that was asked for, or else the time column's own."""
+        kind = self.table.types[f"c{self.columns.time}"]
+        return self.settings.tz or getattr(kind, "time_zone", None)
+
     @cached_property
     def is_to_the_second(self) -> bool:
         """Whether the times are those of single orders, which a slot's start never is."""
@@ -67,9 +73,7 @@ class Tally:
         """
         # Coarse cells keep a long log small. No edge of a slot may fall inside one.
         edges = (self.settings.bin or 10 * MINUTE, self.settings.day_start, HOUR)
-        grain = (
-            math.gcd(*edges, HOUR // 4 if self.settings.tz else 0) if self.is_to_the_second else 1
-        )
+        grain = math.gcd(*edges, HOUR // 4 if self.zone else 0) if self.is_to_the_second else 1
         self.notes.clear()
         if direct := times.direct(self.table, self.columns):
             cells = self._add_up(direct, value, grain)
@@ -90,9 +94,14 @@ class Tally:
             frame, self._done = frame.with_columns(tap), 0
         amount, fault = pl.lit(1.0), pl.lit(Fault.NONE, pl.UInt8)
         if columns.slots:
-            frame = pl.concat(
-                frame.with_columns(text=table.text(i), slot=pl.lit(second, pl.Int64))
-                for i, second in columns.slots.items()
+            texts = {str(i): table.text(i) for i in columns.slots}
+            others = sorted(set(table.types) - {f"c{i}" for i in columns.slots})
+            frame = frame.select(*others, **texts).unpivot(
+                list(texts), index=others, variable_name="slot", value_name="text"
+            )
+            seconds = {str(i): second for i, second in columns.slots.items()}
+            frame = frame.with_columns(
+                pl.col("slot").replace_strict(seconds, return_dtype=pl.Int64)
             )
         elif value is not None:
             frame = frame.with_columns(text=table.text(value))
@@ -161,7 +170,7 @@ class Tally:
             count -= self._count(empty | repeat)[0]
             if count:
                 suspect = pl.col("row").is_in(untimed["row"].implode()) | (texts[time] == "")
-                row = self._count(suspect & ~empty & ~repeat)[1] or untimed["row"].min()
+                row = self._count(suspect & ~empty & ~repeat)[1] or untimed["row"].sort()[0]
                 where = [i for i in (time, self.columns.hour) if i is not None]
                 shown = " with ".join(self._shown(row, i) for i in where)
                 self._reject(int(count), row, f"{shown} is not a date and time")

@@ -83,6 +83,9 @@ def spelled(table: Table, columns: Columns) -> Parts:
         if columns.hour is None:
             return Parts(pl.col("slot"), day)
         text = table.text(columns.hour).str.replace(r"^([0-9]{1,2})(?:\.0+)?$", "${1}:00")
+        text = text.str.replace(
+            r"^([0-9]{1,2}:[0-9]{2}) ?[-~] ?[0-9]{1,2}:[0-9]{2}$", "$1"
+        )  # a span
         parts = text.str.extract_groups(spellings.PARTS).struct
         untimed = pl.lit(None, pl.Int64)
     else:
@@ -95,7 +98,7 @@ def spelled(table: Table, columns: Columns) -> Parts:
     h, m, s = (parts[name].cast(pl.Int64) for name in "hms")
     clock = (h * HOUR + m * 60 + s.fill_null(0)).fill_null(untimed)
     half = parts["half"].replace({"上午": "am", "下午": "pm"}).fill_null("")
-    return Parts(pl.when(clock <= 2 * DAY).then(clock), day, half + parts["zone"].fill_null(""))
+    return Parts(pl.when(clock <= DAY).then(clock), day, half + parts["zone"].fill_null(""))
 
 
 def resolve(cells: pl.DataFrame, order: str | None) -> pl.DataFrame:
@@ -180,10 +183,8 @@ def _one_reading(readings: dict[str, dict[str, date]], rows: dict[str, int]) -> 
 
 def _offsets(utc: Integers, zone: str) -> Integers:
     instants = pl.from_epoch(pl.Series(utc), "s").dt.replace_time_zone("UTC")
-    return (
-        instants.dt.convert_time_zone(zone).dt.replace_time_zone(None).dt.epoch("s").to_numpy()
-        - utc
-    )
+    clocks = instants.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    return (clocks.dt.epoch("s") - pl.Series(utc)).to_numpy()
 
 
 def local(cells: pl.DataFrame, zone: str | None, utc: bool) -> tuple[Integers, list[Change]]:
