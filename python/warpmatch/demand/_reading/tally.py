@@ -63,8 +63,8 @@ class Tally:
         if self.columns.slots or self.settings.rows == "slots":
             return False
         parts = times.direct(self.table, self.columns) or times.spelled(self.table, self.columns)
-        sample = self.table.frame.head(2000).select(parts.clock % MINUTE).collect().to_series()
-        return sample.n_unique() > 12
+        sample = self.table.frame.head(2000).with_columns(parts.shared)
+        return sample.select(parts.clock % MINUTE).collect().n_unique() > 12
 
     def cells(self, value: int | None) -> pl.DataFrame:
         """`group`, `written`, `offset`, `clock`, `fault`, `rows`, `total` and the first `row`.
@@ -126,7 +126,8 @@ class Tally:
         varying = {name: key for name, key in keys.items() if isinstance(key, pl.Expr)}
         sums = {"total": pl.col("amount").sum()} if sources else {}
         cells = (
-            frame.select("row", amount=amount, **varying)
+            frame.with_columns(parts.shared)
+            .select("row", amount=amount, **varying)
             .group_by(*varying)
             .agg(pl.col("row").min(), rows=pl.len(), **sums)
             .with_columns(

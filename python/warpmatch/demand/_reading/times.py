@@ -37,6 +37,7 @@ class Parts(NamedTuple):
     clock: pl.Expr
     day: pl.Expr | str = str(_EPOCH)
     zone: pl.Expr | str = ""
+    shared: tuple[pl.Expr, ...] = ()  # columns that the others use, to be made once
 
 
 class Change(NamedTuple):
@@ -77,7 +78,7 @@ def direct(table: Table, columns: Columns) -> Parts | None:
 
 def spelled(table: Table, columns: Columns) -> Parts:
     """The way for any spelling."""
-    text = table.text(columns.time)
+    text, parts = table.text(columns.time), pl.col("parts").struct
     if columns.hour is not None or columns.slots:
         day = text.str.replace(r"[\sT,_]*[0-9]{1,2}:[0-9]{2}.*$", "")
         if columns.hour is None:
@@ -86,19 +87,20 @@ def spelled(table: Table, columns: Columns) -> Parts:
         text = text.str.replace(
             r"^([0-9]{1,2}:[0-9]{2}) ?[-~] ?[0-9]{1,2}:[0-9]{2}$", "$1"
         )  # a span
-        parts = text.str.extract_groups(spellings.PARTS).struct
         untimed = pl.lit(None, pl.Int64)
     else:
         if spellings.mostly(re.compile(spellings.COMPACT_TIME), table.sample[columns.time][:50]):
             text = text.str.replace(f"^{spellings.COMPACT_TIME}$", "$1 $2:$3:$4").str.strip_suffix(
                 ":"
             )
-        parts = text.str.extract_groups(spellings.PARTS).struct
         day, untimed = parts["day"].fill_null(text), pl.lit(0, pl.Int64)  # as Excel writes midnight
     h, m, s = (parts[name].cast(pl.Int64) for name in "hms")
     clock = (h * HOUR + m * 60 + s.fill_null(0)).fill_null(untimed)
     half = parts["half"].replace({"上午": "am", "下午": "pm"}).fill_null("")
-    return Parts(pl.when(clock <= DAY).then(clock), day, half + parts["zone"].fill_null(""))
+    split = text.str.extract_groups(spellings.PARTS).alias("parts")
+    return Parts(
+        pl.when(clock <= DAY).then(clock), day, half + parts["zone"].fill_null(""), (split,)
+    )
 
 
 def resolve(cells: pl.DataFrame, order: str | None) -> pl.DataFrame:
