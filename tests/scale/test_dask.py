@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
@@ -85,6 +86,26 @@ def test_a_job_moves_between_a_cluster_and_home(client, tmp_path):
     assert np.array_equal(
         wm.pairwise_to_file(X, tmp_path / "m.npy"), wm.pairwise(X, condensed=True)
     )
+
+
+@pytest.mark.parametrize("entry", ["pairwise_to_file", "nearest"])
+def test_workers_stop_when_the_caller_does(client, tmp_path, entry):
+    endless = cases.walks((3, 2_000_000))
+    second = tmp_path / "m.npy" if entry == "pairwise_to_file" else endless[::-1] ** 2
+
+    def working():
+        return any(client.run(lambda dask_worker: len(dask_worker.active_threads)).values())
+
+    def progress(done, total):
+        if working():
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        getattr(wm, entry)(endless, second, client=client, progress=progress)
+    patience = time.monotonic() + 30  # One pair takes minutes.
+    while working():
+        assert time.monotonic() < patience
+        time.sleep(0.05)
 
 
 def test_bad_input_is_refused_at_home(client, tmp_path):

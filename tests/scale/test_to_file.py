@@ -1,13 +1,17 @@
 import errno
+import itertools
 import json
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import cases
 import warpmatch as wm
@@ -15,7 +19,7 @@ from warpmatch import _core
 from warpmatch._input import prepare
 from warpmatch._options import parse
 from warpmatch._run import Run
-from warpmatch._scale import store, to_file
+from warpmatch._scale import remote, store, to_file
 
 X = cases.walks((120, 20))
 EXPECTED = wm.pairwise(X, condensed=True)
@@ -28,9 +32,7 @@ def path(tmp_path, monkeypatch):
 
 
 def contents(path):
-    return {
-        file.name: file.read_bytes() for file in path.parent.iterdir() if file.suffix != ".lock"
-    }
+    return {file.name: file.read_bytes() for file in path.parent.iterdir() if file.stat().st_size}
 
 
 def interrupt(path, series=X, **options):
@@ -86,7 +88,7 @@ def in_a_child(path, prelude, progress="None"):
         {prelude}
         wm.pairwise_to_file(cases.walks((120, 20)), sys.argv[1], progress={progress})
     """
-    environment = {**os.environ, "PYTHONPATH": os.path.dirname(cases.__file__)}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     return subprocess.run(
         [sys.executable, "-Bc", script, path],
         env=environment,
@@ -150,12 +152,85 @@ def test_the_same_job_may_be_spelt_another_way(path):
     assert np.array_equal(matrix, wm.pairwise(X, window=3, condensed=True))
 
 
-@pytest.mark.parametrize("suffix", ["", ".partial", ".warpmatch"])
+@pytest.mark.parametrize("suffix", ["", ".partial", ".warpmatch", ".warpmatch.lock"])
 def test_an_unrelated_file_is_refused(path, suffix):
     path.with_name(path.name + suffix).write_text("[1]")
     with pytest.raises(FileExistsError, match="left as it is"):
         wm.pairwise_to_file(X, path)
     assert contents(path) == {path.name + suffix: b"[1]"}
+
+
+@pytest.mark.parametrize("text", ["", "mine"])
+def test_files_with_like_names_are_left_alone(path, text):
+    others = [path.with_name(path.name + end) for end in (".lock", ".new", ".warpmatch.new")]
+    for other in others:
+        other.write_text(text)
+    wm.pairwise_to_file(X, path)
+    assert [other.read_text() for other in others] == [text] * 3
+
+
+def fail_at_once(path):
+    with pytest.raises(ValueError, match="overflows float32"):
+        wm.pairwise_to_file(X * 1e50, path, dtype=np.float32)
+
+
+def test_a_job_that_stored_nothing_gives_way(path):
+    fail_at_once(path)
+    assert np.array_equal(wm.pairwise_to_file(X, path), EXPECTED)
+
+
+def test_a_file_in_the_place_of_an_empty_job_is_refused(path):
+    fail_at_once(path)
+    path.with_suffix(".npy.partial").write_text("mine" * 100)
+    before = contents(path)
+    for series, dtype in [(X, np.float64), (X * 1e50, np.float32)]:
+        with pytest.raises(FileExistsError, match="left as it is"):
+            wm.pairwise_to_file(series, path, dtype=dtype)
+    assert contents(path) == before
+
+
+def test_a_window_that_fails_a_late_pair_is_refused_before_any_work(path, monkeypatch):
+    monkeypatch.setattr(remote, "TILE_EFFORT", 1)
+    with pytest.raises(ValueError, match="no warping path joins series of lengths 9 and 20"):
+        wm.pairwise_to_file([X[0, :14], X[1], X[2, :9]], path, window=wm.Parallelogram())
+    assert np.array_equal(wm.pairwise_to_file(X[:3], path), wm.pairwise(X[:3], condensed=True))
+
+
+def test_costly_rows_are_stored_in_parts(path, monkeypatch):
+    def early(done, total):
+        if done > 60:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(remote, "TILE_EFFORT", 10_000)
+        with pytest.raises(KeyboardInterrupt):
+            wm.pairwise_to_file(X, path, progress=early, n_jobs=1)
+    assert 0 < json.loads(path.with_suffix(".npy.warpmatch").read_text())["done"] < len(X) - 1
+    assert_unfinished_then_resumed(path)
+
+
+@settings(max_examples=40)
+@given(
+    cases.collections(st.integers(2, 9), shortest=3), cases.options(), st.integers(1, 7), st.data()
+)
+def test_tiles_of_any_size_give_the_same_bits(monkeypatch, series, options, entries, data):
+    monkeypatch.setattr(to_file, "_TILE_BYTES", 8 * entries)
+    options |= {"time_axis": 0, "open_begin": False, "open_end": False, "window": 4}
+    options["precision"] = data.draw(st.sampled_from(["double", "single"]))
+    with tempfile.TemporaryDirectory() as folder:
+        matrix = np.array(wm.pairwise_to_file(series, f"{folder}/matrix.npy", **options))
+    assert np.array_equal(matrix, wm.pairwise(series, condensed=True, **options))
+
+
+@pytest.mark.parametrize("shape", [(2, 2_000_000), (2000, 2000)])
+@pytest.mark.parametrize("convert", [np.asarray, list])
+def test_the_deadline_holds_while_the_input_is_read(path, monkeypatch, shape, convert):
+    """On a clock that ticks at each look, reading the input is enough to run out of time."""
+    clock = SimpleNamespace(monotonic=itertools.count().__next__)
+    monkeypatch.setattr("warpmatch._run.time", clock)
+    monkeypatch.setattr(to_file, "Store", None)
+    with pytest.raises(TimeoutError):
+        wm.pairwise_to_file(convert(np.zeros(shape)), path, timeout=100)
 
 
 def test_files_that_changed_are_refused_and_a_deleted_one_is_made_again(path):
@@ -187,7 +262,7 @@ def test_a_record_of_version_1_resumes_and_a_newer_one_is_refused(path):
     record = {
         "format": "warpmatch.pairwise_to_file",
         "version": 1,
-        "fingerprint": "9fc5e759b7a89042e18ba9c87a834e0ac745db26c478c36dabf704b21b7ee301",
+        "fingerprint": "d5a27b1b062d06c400970e133974626404c031d12f2db0f054dbf4bac9a5f5fe",
         "entries": 3,
         "done": 2,
         "sample": "f851fe5ea9d6874d2657e7d2191a4946063496ff2e3f552c0982576a4a259e0d",

@@ -27,8 +27,8 @@ class Job:
     options: dict[str, Any]
     n_jobs: int
 
-    def __call__(self, tile: tuple[slice, slice]) -> tuple[Floats, NDArray[np.intp]]:
-        parsed, run, (rows, columns) = parse(self.options), Run(self.n_jobs), tile
+    def __call__(self, tile: tuple[slice, slice], run: Run) -> tuple[Floats, NDArray[np.intp]]:
+        parsed, (rows, columns) = parse(self.options), tile
         series, queries = prepare(parsed, run, X=self.series[columns], queries=self.queries[rows])
         k = min(self.k, len(series))
         distances, indices = _core.nearest(parsed.core, queries, series, k, run)
@@ -49,7 +49,8 @@ class Job:
 
         done, total = 0, len(rows) * len(columns)
         run.advance(done, total)
-        with closing(remote.in_order(client, self, product(rows, columns), run.step())) as results:
+        results = remote.in_order(client, self, product(rows, columns), self.n_jobs, run.step())
+        with closing(results):
             for (part, _), found in zip(product(rows, columns), results, strict=True):
                 # The tiles of a row come in order, so a stable sort keeps ties at the lowest index.
                 both = np.hstack([distances[part], found[0]]), np.hstack([indices[part], found[1]])

@@ -1,4 +1,4 @@
-"""Tiles on a Dask cluster. The client is used through its methods, so Dask is never imported."""
+"""Tiles on a Dask cluster. The client is used through its methods, so only workers import Dask."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -29,12 +29,12 @@ def thread_count(client: Any) -> int:
 
 
 def in_order(
-    client: Any, job: Callable[[Tile], Result], tiles: Iterable[Tile], run: Run
+    client: Any, job: Callable[[Tile, Run], Result], tiles: Iterable[Tile], n_jobs: int, run: Run
 ) -> Generator[Result, None, None]:
-    """`job(tile)` for each tile, computed on the workers.
+    """The job's result for each tile, computed on the workers with `n_jobs` threads each.
 
     The job holds the series and is sent once. Only a few tiles are in flight at a time, so
-    finished ones cannot pile up. Closing the generator withdraws them.
+    finished ones cannot pile up. Closing the generator stops them, begun or not.
     """
     waiting, resends = iter(tiles), 0
     flying: deque[tuple[Tile, Any]] = deque()
@@ -46,7 +46,8 @@ def in_order(
         return client.scatter([job], broadcast=True, hash=False, **patience)[0]
 
     def launch(tiles: Iterable[Tile]) -> list[tuple[Tile, Any]]:
-        return [(tile, client.submit(_compute, sent, tile, pure=False)) for tile in tiles]
+        limits = n_jobs, run.seconds_left
+        return [(tile, client.submit(_compute, sent, tile, *limits, pure=False)) for tile in tiles]
 
     sent = send()
     try:
@@ -71,8 +72,20 @@ def in_order(
             future.release()
 
 
-def _compute(job: Callable[[Tile], Result], tile: Tile) -> Result:
-    return job(tile)
+def _compute(
+    job: Callable[[Tile, Run], Result], tile: Tile, n_jobs: int, timeout: float | None
+) -> Result:
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def stop_if_unwanted(done: int, total: int) -> None:
+        # Dask cannot stop a task that has begun. It only marks it, as when its client is gone.
+        if task.state == "cancelled":
+            raise CancelledError
+
+    return job(tile, Run(n_jobs, stop_if_unwanted, timeout))
 
 
 def _wait(future: Any, run: Run) -> Any:

@@ -6,7 +6,7 @@ For `matrix.npy` there are up to three more files:
   its header and its final name only when it is whole.
 - `matrix.npy.warpmatch` is the record, in JSON. It is replaced atomically, and only after the
   entries that it counts are on the disk.
-- `matrix.npy.lock` is held by the one writer.
+- `matrix.npy.warpmatch.lock` is empty, and is held by the one writer.
 """
 
 import errno
@@ -15,6 +15,7 @@ import io
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -34,6 +35,7 @@ class Store:
     def __init__(self, path: Path, fingerprint: str, entries: int, dtype: np.dtype[Any]) -> None:
         self.path, self._fingerprint, self._entries, self._dtype = path, fingerprint, entries, dtype
         self._partial, self._record = _beside(path, ".partial"), _beside(path, ".warpmatch")
+        self._lock = _beside(self._record, ".lock")
         header = io.BytesIO()
         description = {"descr": dtype.str, "fortran_order": False, "shape": (entries,)}
         np.lib.format.write_array_header_1_0(header, description)
@@ -49,9 +51,10 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Become the one writer, and find how far an earlier one came."""
+        self._check_lock()
         with ExitStack() as stack:
             try:
-                stack.enter_context(FileLock(_beside(self.path, ".lock"), blocking=False))
+                stack.enter_context(FileLock(self._lock, blocking=False))
             except Timeout:
                 raise BlockingIOError(errno.EAGAIN, f"another job is writing {self.path}") from None
             if self.is_finished():
@@ -69,7 +72,7 @@ class Store:
             yield
             self._finish()
         with suppress(OSError):  # Whoever gets a lock from now on finds nothing to write.
-            _beside(self.path, ".lock").unlink()
+            self._lock.unlink()
 
     def append(self, entries: NDArray[Any]) -> None:
         with self._partial.open("ab") as partial:
@@ -88,6 +91,13 @@ class Store:
             raise self._refusal(self.path, "appeared while the job ran")
         self._partial.replace(self.path)
 
+    def _check_lock(self) -> None:
+        """Locking may empty the file, and it is deleted in the end."""
+        with suppress(FileNotFoundError):
+            found = self._lock.lstat()
+            if found.st_size or not stat.S_ISREG(found.st_mode):
+                raise self._refusal(self._lock, "is not a lock of pairwise_to_file")
+
     def _offset(self, entry: int) -> int:
         return len(self._header) + entry * self._dtype.itemsize
 
@@ -102,11 +112,17 @@ class Store:
         record = self._read_record()
         if record is None or not file.is_file():
             raise self._refusal(file, f"is not described by {self._record.name}")
+        done, size = record["done"], file.stat().st_size
+        with file.open("rb") as stored:
+            start = stored.read(len(self._header))
+        is_blank = not any(start)
+        if file == self._partial and done == 0 and is_blank:
+            return  # Whichever job began it, there is nothing to lose.
         if record["fingerprint"] != self._fingerprint:
             raise self._refusal(file, "belongs to a job with other series or options")
-        done, size = record["done"], file.stat().st_size
-        whole = file != self.path or (done == self._entries and size == self._offset(done))
-        if not whole or record["sample"] != self._sample(file, done):
+        whole = done == self._entries and size == self._offset(done) and start == self._header
+        begun = file == self._partial and is_blank
+        if not (whole or begun) or record["sample"] != self._sample(file, done):
             raise self._refusal(file, "was changed after this job wrote it")
         self.done = done
 
@@ -146,7 +162,8 @@ class Store:
             "done": done,
             "sample": self._sample(self._partial, done),
         }
-        draft = _beside(self._record, ".new")
+        # No other file has this name, and a draft that a crash left is used again.
+        draft = _beside(self._record, f".{self._fingerprint[:16]}")
         with draft.open("w") as file:
             json.dump(record, file, indent=2)
             _sync(file)
