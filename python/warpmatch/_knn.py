@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import ClassifierMixin
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
@@ -14,14 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from warpmatch import _checks, _core
 from warpmatch._estimator import DTWEstimator
 from warpmatch._input import CollectionLike, Floats, prepare, private_copy, time_first
-from warpmatch._labels import check_unknown_label, with_unknown
+from warpmatch._labels import RejectingClassifier, check_unknown_label, with_unknown
 from warpmatch._nearest import Neighbours, nearest_prepared
 from warpmatch._options import parse
 from warpmatch._run import Progress, Run
 from warpmatch._windows import Window
 
 
-class KNeighborsClassifier(ClassifierMixin, DTWEstimator):
+class KNeighborsClassifier(RejectingClassifier, DTWEstimator):
     """Gives a series the commonest label among its nearest training series under DTW.
 
     Parameters

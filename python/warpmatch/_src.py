@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 from warpmatch import _checks
 from warpmatch._input import as_floats
-from warpmatch._labels import check_unknown_label, with_unknown
+from warpmatch._labels import RejectingClassifier, check_unknown_label, with_unknown
 from warpmatch._run import Progress, Run
 from warpmatch._sparse import Dictionary
 from warpmatch._sparse_codes import SparseCodes, encode
@@ -21,7 +21,7 @@ from warpmatch._sparse_settings import Settings, Solver, check_settings
 _RTOL = 0.3
 
 
-class SRC(ClassifierMixin, BaseEstimator):
+class SRC(RejectingClassifier, BaseEstimator):
     """Classify a sample by the class whose training samples best rebuild it.
 
     Each sample is coded over the training samples, all at unit norm. The class whose own

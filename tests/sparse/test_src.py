@@ -100,6 +100,15 @@ def test_confidence_sees_through_a_code_of_one_atom():
 def test_labels_of_any_type_come_back_unchanged(labels, unknown):
     model = wm.SRC(reject_below=0.5, unknown_label=unknown).fit(np.eye(3)[:2], labels)
     assert model.predict(np.eye(3)).tolist() == [*np.asarray(labels).tolist(), unknown]
+    assert model.score(np.eye(3)[:2], labels) == 1
+    assert model.score(np.eye(3)[[0, 2]], labels) == 0.5
+    assert model.score(np.eye(3), [*np.asarray(labels).tolist(), unknown]) == 1
+
+
+def test_a_search_scores_rejections_of_another_type():
+    grid = {"reject_below": [1, 0.5, 0]}
+    search = GridSearchCV(wm.SRC(unknown_label="?"), grid, cv=2, error_score="raise").fit(X, Y)
+    assert search.cv_results_["rank_test_score"].tolist() == [3, 2, 1]
 
 
 def test_a_grid_search_over_a_pipeline_pickles():
