@@ -11,11 +11,6 @@ from warpmatch._input import CollectionLike, Floats, as_collection, as_series, p
 from warpmatch._options import Options, Parsed, parse
 from warpmatch._run import Progress, Run
 
-#: A mean minimises the plain sum of squared costs along whole paths, and nothing else.
-NOT_FOR_AVERAGES = (
-    *("function", "cost", "root", "normalize", "step", "open_begin", "open_end"),
-    *("derivative", "soft", "max_distance"),
-)
 _MEDOID_SAMPLE = 24
 
 
@@ -59,7 +54,7 @@ def barycenter(
     array([0., 5., 0., 0.])
     """
     parsed = parse(options)
-    parsed.refuse("in barycenter, which minimises the sum of squared costs", *NOT_FOR_AVERAGES)
+    check_for_averages(parsed, "barycenter")
     max_iter = _checks.integer("max_iter", max_iter, at_least=1)
     tol = _checks.number("tol", tol, at_least=0)
     given = as_collection(X, "X")
@@ -73,6 +68,15 @@ def barycenter(
         members = np.arange(len(series))
         centre = average(parsed, series, members, start, max_iter, tol, run)
     return laid_out_like(given[0], centre, parsed)
+
+
+def check_for_averages(parsed: Parsed, name: str) -> None:
+    """A mean minimises the plain sum of squared costs along whole paths, and nothing else."""
+    where = f"in {name}, which minimises the sum of squared costs"
+    parsed.refuse(where, "function", "cost", "normalize", "step", "open_begin", "open_end")
+    parsed.refuse(where, "derivative", "soft", "max_distance")
+    if not parsed.values["root"]:
+        parsed.refuse(where, "root")
 
 
 def _medoid(parsed: Parsed, series: _core.Collection, run: Run) -> Floats:

@@ -12,13 +12,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from warpmatch import _checks, _core
-from warpmatch._barycenter import NOT_FOR_AVERAGES, average, laid_out_like
+from warpmatch._barycenter import average, check_for_averages, laid_out_like
 from warpmatch._estimator import DTWEstimator
 from warpmatch._input import Collection, CollectionLike, Floats, as_collection, prepare, time_first
-from warpmatch._nearest import nearest, nearest_prepared
+from warpmatch._nearest import Neighbours, nearest_prepared
 from warpmatch._options import Parsed, parse
-from warpmatch._pairwise import pairwise
-from warpmatch._run import Progress, Run
+from warpmatch._run import Progress, Run, allocate
 from warpmatch._windows import Window
 
 
@@ -98,8 +97,9 @@ class KMeans(ClusterMixin, TransformerMixin, DTWEstimator):
 
     def fit(self, X: CollectionLike, y: object = None) -> Self:
         """Cluster X: `(n, time)`, `(n, time, channels)`, or a list of series."""
-        options = self._options(refuse=NOT_FOR_AVERAGES)
+        options = self._options()
         parsed, given = parse(options), self._read(X)
+        check_for_averages(parsed, "KMeans")
         for name in ("n_clusters", "n_init", "max_iter", "averaging_rounds"):
             _checks.integer(name, getattr(self, name), at_least=1)
         _checks.number("tol", self.tol, at_least=0)
@@ -127,22 +127,30 @@ class KMeans(ClusterMixin, TransformerMixin, DTWEstimator):
 
     def predict(self, X: CollectionLike) -> NDArray[np.intp]:
         """`(n,)`: each series' nearest centre."""
-        return self._against_centres(nearest, X)[1][:, 0]  # type: ignore[no-any-return]
+        return self._nearest_centres(X)[1][:, 0]
 
     def transform(self, X: CollectionLike) -> Floats:
         """`(n, n_clusters)`: each series' distance to each centre."""
-        return self._against_centres(pairwise, X)  # type: ignore[no-any-return]
+        with self._run() as run:
+            space, centres = self._beside_centres(X, run)
+            return space.distances(centres)
 
     def score(self, X: CollectionLike, y: object = None) -> float:
         """Minus the sum of the squared distances to the nearest centres."""
-        return -float(np.square(self._against_centres(nearest, X)[0]).sum())
+        return -float(np.square(self._nearest_centres(X)[0]).sum())
 
-    def _against_centres(self, function: Any, X: CollectionLike) -> Any:
-        check_is_fitted(self, "cluster_centers_")
-        given = self._read(X)
-        self._check_columns(X)
+    def _nearest_centres(self, X: CollectionLike) -> Neighbours:
         with self._run() as run:
-            return function(given, self.cluster_centers_, **run.controls(), **self._fitted_options)
+            space, centres = self._beside_centres(X, run)
+            return space.nearest(centres)
+
+    def _beside_centres(self, X: CollectionLike, run: Run) -> tuple["_Space", _core.Collection]:
+        check_is_fitted(self, "cluster_centers_")
+        given, parsed = self._read(X), parse(self._fitted_options)
+        self._check_columns(X)
+        # The centres come first, so that X is blamed for other channels.
+        centres, series = prepare(parsed, run, cluster_centers_=self.cluster_centers_, X=given)
+        return _Space(parsed, series, run), centres
 
     def _first_centres(
         self, space: "_Space", given: Collection, random: np.random.RandomState
@@ -183,11 +191,18 @@ class _Space:
     def _prepared(self, centres: list[Floats]) -> _core.Collection:
         return _core.Collection(self.parsed.core, centres, "init[{}]", self.series.channels, None)
 
+    def distances(self, centres: _core.Collection) -> Floats:
+        shape = len(self.series), len(centres)
+        out = allocate(shape, np.float64, "pass fewer series at a time")
+        _core.fill_matrix(self.parsed.core, self.series, centres, None, False, out, self.run)
+        return out
+
+    def nearest(self, centres: _core.Collection) -> Neighbours:
+        return nearest_prepared(self.parsed, self.series, centres, 1, self.run)
+
     def _squared_distances(self, members: NDArray[np.intp]) -> Floats:
         centres = self._prepared([self.series.series(member) for member in members])
-        out = np.empty((len(self.series), len(members)))
-        _core.fill_matrix(self.parsed.core, self.series, centres, None, False, out, self.run)
-        return np.square(out.T)
+        return np.square(self.distances(centres).T)
 
     def spread_centres(self, count: int, random: np.random.RandomState) -> list[Floats]:
         """Greedy k-means++: each centre is the best of a few, drawn by their squared distance."""
@@ -205,7 +220,7 @@ class _Space:
     def assign(self, centres: list[Floats]) -> tuple[NDArray[np.intp], float]:
         """The labels and the inertia. Centres that no series chose are replaced in `centres`."""
         for _ in range(len(centres) + 1):
-            found = nearest_prepared(self.parsed, self.series, self._prepared(centres), 1, self.run)
+            found = self.nearest(self._prepared(centres))
             distances, labels = found[0][:, 0], found[1][:, 0]
             sizes = np.bincount(labels, minlength=len(centres))
             moved = 0.0

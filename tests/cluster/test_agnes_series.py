@@ -29,7 +29,7 @@ def test_the_tree_is_scipys_on_dtw_distances(X, options):
 
 @pytest.mark.parametrize("X", [WALKS, CHANNELS], ids=["table", "channels"])
 def test_the_euclidean_metric(X):
-    model = wm.AGNES(3, metric="euclidean", linkage="ward").fit(X)
+    model = wm.AGNES(3, metric="euclidean", linkage="ward", dtw_options={"root": True}).fit(X)
     np.testing.assert_allclose(model.linkage_matrix_, hierarchy.ward(X.reshape(30, -1)))
     with pytest.raises(ValueError, match="series 1 of X has 19 points, not 20"):
         model.predict([X[0], X[1][1:]])
@@ -64,6 +64,22 @@ def test_a_fitted_model_stands_alone(convert):
     expected = model.predict(WALKS)
     X[:], options["z_normalize"] = 0, False
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(WALKS), expected)
+
+
+def test_predict_blames_the_callers_series():
+    model = wm.AGNES(3).fit(WALKS)
+    with pytest.raises(ValueError, match=r"^X\[0\] has 3 channels where 1 "):
+        model.predict(CHANNELS)
+    with pytest.raises(ValueError, match=r"^X\[1\] has a missing"):
+        model.predict([[1], [np.nan]])
+
+
+def test_predict_counts_its_progress_over_all_blocks(monkeypatch):
+    monkeypatch.setattr(assign, "_BLOCK", 1)
+    reports, model = [], wm.AGNES(3).fit(np.tile(WALKS, (5, 1)))
+    model.set_params(progress=lambda *report: reports.append(report)).predict(WALKS[:2])
+    assert reports == sorted(reports)
+    assert reports[-1] == (300, 300)
 
 
 def test_only_a_table_is_held_to_the_fitted_width():
@@ -106,6 +122,7 @@ def test_missing_values_are_refused_or_handled_as_asked():
         ({"dtw_options": {"step": "asymmetric"}}, "step='asymmetric' makes it asymmetric"),
         ({"window": wm.Region([0] * 20, [20] * 20)}, "window makes it asymmetric"),
         ({"window": 1, "dtw_options": {"window": 2}}, "window is given twice"),
+        ({"metric": "euclidean", "dtw_options": {"root": False}}, "root=False has no meaning"),
         ({"metric": "euclidean", "window": 3}, "window=3 has no meaning"),
         ({"metric": "euclidean", "dtw_options": {"missing": "drop"}}, "'drop' has no meaning"),
         ({"metric": "precomputed", "dtw_options": {"z_normalize": True}}, "z_normalize=True has"),

@@ -48,13 +48,32 @@ def test_layouts_and_threads():
 
 
 @pytest.mark.parametrize(
-    "options", [{"cost": "manhattan"}, {"soft": 1}, {"derivative": True}, {"open_end": True}]
+    "options",
+    [{"cost": "manhattan"}, {"root": False}, {"soft": 1}, {"derivative": True}, {"open_end": True}],
 )
 def test_what_a_mean_does_not_minimise_is_refused(options):
     with pytest.raises(ValueError, match=f"{next(iter(options))}=.* has no meaning"):
         wm.barycenter(np.eye(4), **options)
     with pytest.raises(ValueError, match=f"{next(iter(options))}=.* has no meaning"):
         wm.KMeans(2, dtw_options=options).fit(np.eye(4))
+
+
+def test_the_root_may_be_asked_for():
+    X = cases.walks((20, 12))
+    assert np.array_equal(wm.barycenter(X, root=True), wm.barycenter(X))
+    plain, asked = (
+        wm.KMeans(2, dtw_options=o, random_state=0).fit(X) for o in ({}, {"root": True})
+    )
+    assert np.array_equal(asked.transform(X), plain.transform(X))
+
+
+@pytest.mark.parametrize("method", ["predict", "transform", "score"])
+def test_errors_blame_the_callers_series(method):
+    call = getattr(wm.KMeans(2, random_state=0).fit(np.eye(4)), method)
+    with pytest.raises(ValueError, match=r"^X\[0\] has 2 channels where 1 "):
+        call([np.ones((4, 2))])
+    with pytest.raises(ValueError, match=r"^X\[1\] has a missing"):
+        call([[1], [np.nan]])
 
 
 def test_scikit_learns_checks():

@@ -170,6 +170,8 @@ class AGNES(ClusterMixin, DTWEstimator):
         allowed = {"z_normalize", "time_axis"} if metric == "euclidean" else set()
         if allowed and options.get("missing") == "interpolate":  # "drop" would change lengths
             allowed.add("missing")
+        if allowed and options.get("root"):
+            allowed.add("root")
         parse(options).refuse(f"with metric={metric!r}", *sorted(options.keys() - allowed))
         return {**options, "window": 0}  # no warping is the Euclidean distance
 
