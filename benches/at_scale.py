@@ -53,7 +53,8 @@ def dask():
     with LocalCluster(host="127.0.0.1", **shape) as cluster, Client(cluster) as client:
         remote = to_file(X, client=client)
     print(
-        f"7,500 x 250: two threads {local:.0f} s, two Dask workers {remote:.0f} s ({local / remote:.0%})"
+        f"7,500 x 250: two threads {local:.0f} s, "
+        f"two Dask workers {remote:.0f} s ({local / remote:.0%})"
     )
 
 
@@ -76,7 +77,8 @@ def stopping():
         interrupted = lateness(call, KeyboardInterrupt, 0.5)
         timed_out = lateness(lambda call=call: call(timeout=0.5), TimeoutError, 0.5)
         print(
-            f"{name}: stops {interrupted * 1e3:.0f} ms after Ctrl-C, {timed_out * 1e3:.0f} ms after its timeout"
+            f"{name}: stops {interrupted * 1e3:.0f} ms after Ctrl-C, "
+            f"{timed_out * 1e3:.0f} ms after its timeout"
         )
 
 

@@ -39,9 +39,8 @@ class Job:
         lengths = self.prepared(run).lengths()
         extremes = [self.series[lengths.argmin()], self.series[lengths.argmax()]]
         if lengths.min() < lengths.max():  # With no distance allowed, the pair is soon given up.
-            pairwise(
-                extremes, condensed=True, **run.controls(), **self.options | {"max_distance": 0}
-            )
+            options: dict[str, Any] = {**self.options, "max_distance": 0}
+            pairwise(extremes, condensed=True, **run.controls(), **options)
 
     def tiles(self, start: int, size: int) -> Iterator[range]:
         """From the entry `start` on, tiles of at most `size` entries, where that can be."""
