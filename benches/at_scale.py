@@ -47,13 +47,15 @@ def file():
 def dask():
     from distributed import Client, LocalCluster
 
-    X = walks(7500, 250)
+    sample = walks(1000, 250)
+    for_a_minute = len(sample) * (60 / seconds(lambda: wm.pairwise(sample, n_jobs=2))) ** 0.5
+    X = walks(int(round(for_a_minute, -2)), 250)
     local = to_file(X, n_jobs=2)
     shape = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(host="127.0.0.1", **shape) as cluster, Client(cluster) as client:
         remote = to_file(X, client=client)
     print(
-        f"7,500 x 250: two threads {local:.0f} s, "
+        f"{len(X):,} x 250: two threads {local:.0f} s, "
         f"two Dask workers {remote:.0f} s ({local / remote:.0%})"
     )
 

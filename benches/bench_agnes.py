@@ -7,38 +7,68 @@ import sys
 import time
 from functools import cache
 
+import numpy as np
 import tsdistances
-from scipy.cluster.hierarchy import linkage
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 
 import warpmatch as wm
 from benches.data import walks
-from benches.harness import Row, peak_memory
+from benches.harness import Row, assert_close, peak_memory
+
+
+def ours(X, count, **parameters):
+    model = wm.AGNES(count, **parameters).fit(X)
+    medoid_of_each = model.medoid_indices_[model.labels_]
+    return model.linkage_matrix_, medoid_of_each, model.agglomerative_coefficient_
+
+
+def with_scipy(condensed, count, square=None):
+    """All that `fit` gives: the tree, its cut, the medoids and the coefficient."""
+    tree = linkage(condensed, "average")
+    labels = fcluster(tree, count, "maxclust")
+    square = squareform(condensed) if square is None else square
+    medoid_of_each = np.empty(len(labels), np.intp)
+    for label in range(1, count + 1):
+        members = np.flatnonzero(labels == label)
+        medoid_of_each[members] = members[square[np.ix_(members, members)].sum(axis=1).argmin()]
+    firsts = tree[np.nonzero(tree[:, :2] < len(labels))[0], 2]
+    return tree, medoid_of_each, 1 - firsts.mean() / tree[-1, 2]
+
+
+def assert_all_close(ours, theirs):
+    for one, other in zip(ours, theirs, strict=True):
+        assert_close(one, other)
 
 
 def rows(threads):
-    # Ours also checks the matrix, cuts the tree and finds the medoids.
-    for n in (10_000, 1000, 21):
-        distances = cache(lambda n=n: pdist(walks(n, 12)))
+    matrix = cache(lambda n: pdist(walks(n, 12)))
+    yield Row(
+        "AGNES, precomputed, 10,000 series, against SciPy's tree alone",
+        lambda: ours(matrix(10_000), 8, metric="precomputed")[0],
+        {"SciPy": lambda: linkage(matrix(10_000), "average")},
+        target=2,
+    )
+    for n in (10_000, 3000, 1000, 21):
         yield Row(
             f"AGNES, precomputed, {n:,} series",
-            lambda matrix=distances: (
-                wm.AGNES(8, metric="precomputed").fit(matrix()).linkage_matrix_
-            ),
-            {"SciPy": lambda matrix=distances: linkage(matrix(), "average")},
+            lambda n=n: ours(matrix(n), 8, metric="precomputed"),
+            {"SciPy": lambda n=n: with_scipy(matrix(n), 8)},
             target=2,
+            check=assert_all_close,
         )
     for X in (walks(21, 144), walks(500, 144)):
 
         def peer(X=X):
             square = tsdistances.dtw_distance(X, par=threads > 1) ** 0.5
-            return linkage(squareform(square, checks=False), "average")
+            return with_scipy(squareform(square, checks=False), 4, square)
 
         yield Row(
             f"AGNES, {len(X)} series of 144",
-            lambda X=X: wm.AGNES(4).fit(X).linkage_matrix_,
+            lambda X=X: ours(X, 4),
             {"tsdistances and SciPy": peer},
             target=2,
+            check=assert_all_close,
         )
 
 

@@ -12,6 +12,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
 
 import warpmatch as wm
+from warpmatch._agnes import merging
 
 POINTS = np.random.default_rng(0).normal(size=(200, 5))
 CONDENSED = np.round(pdist(POINTS) * 20)  # whole numbers that fit in a byte
@@ -20,6 +21,12 @@ SQUARE = squareform(CONDENSED)
 
 def agnes(*args, **parameters):
     return wm.AGNES(*args, metric="precomputed", **parameters)
+
+
+@pytest.fixture
+def chain(monkeypatch):
+    """Merge a small matrix as a large one is merged."""
+    monkeypatch.setattr(merging, "_MOST_FOR_SCIPY", 0)
 
 
 FORMS = {
@@ -39,7 +46,9 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_same_model(form):
+@pytest.mark.parametrize("most", [0, 200], ids=["chain", "SciPy"])
+def test_every_form_gives_the_same_model(monkeypatch, form, most):
+    monkeypatch.setattr(merging, "_MOST_FOR_SCIPY", most)
     expected, model = agnes().fit(CONDENSED), agnes().fit(FORMS[form]())
     np.testing.assert_array_equal(model.linkage_matrix_, expected.linkage_matrix_)
     np.testing.assert_array_equal(model.medoid_indices_, expected.medoid_indices_)
@@ -50,7 +59,7 @@ def test_every_form_gives_the_same_model(form):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("mode", ["r", "r+"])
 def test_a_mapped_file_is_neither_changed_nor_copied(tmp_path, dtype, mode):
-    noise = np.random.default_rng(0).normal(size=(1500, 40))
+    noise = np.random.default_rng(0).normal(size=(2100, 40))
     distances = pdist(noise / np.linalg.norm(noise, axis=1, keepdims=True)).astype(dtype)
     np.save(tmp_path / "d.npy", distances)
     mapped, model = np.load(tmp_path / "d.npy", mmap_mode=mode), agnes()
@@ -60,7 +69,16 @@ def test_a_mapped_file_is_neither_changed_nor_copied(tmp_path, dtype, mode):
     tracemalloc.stop()
     assert peak < 0.3 * 8 * len(distances) + 1000 * len(noise)
     np.testing.assert_array_equal(mapped, distances)
-    np.testing.assert_allclose(model.linkage_matrix_, hierarchy.linkage(distances, "average"))
+    trees = model.linkage_matrix_, hierarchy.linkage(distances, "average")
+    np.testing.assert_allclose(*map(hierarchy.cophenet, trees))  # Tied merges may swap rows.
+
+
+@pytest.mark.parametrize("linkage", ["average", "single", "complete", "weighted", "ward"])
+def test_a_small_matrix_is_not_changed(linkage):
+    for matrix in (CONDENSED, SQUARE):
+        given = matrix.copy()
+        agnes(linkage=linkage).fit(given)
+        np.testing.assert_array_equal(given, matrix)
 
 
 def test_rounding_in_a_square_matrix_is_forgiven():
@@ -126,7 +144,7 @@ def fail():
         (fail, None, ZeroDivisionError),
     ],
 )
-def test_merging_can_be_stopped_and_nothing_is_lost(act, timeout, error):
+def test_merging_can_be_stopped_and_nothing_is_lost(chain, act, timeout, error):
     reports = []
 
     def progress(done, total):

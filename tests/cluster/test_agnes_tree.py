@@ -1,4 +1,8 @@
-"""The tree and its cuts, on precomputed distances, against SciPy and scikit-learn."""
+"""The tree and its cuts, on precomputed distances, against SciPy and scikit-learn.
+
+SciPy builds the small trees, so every test runs again with the chain that builds the large ones,
+and both are held to the linkages' definitions.
+"""
 
 from itertools import combinations
 
@@ -12,8 +16,15 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import silhouette_score
 
 import warpmatch as wm
+from warpmatch._agnes import merging
 
 LINKAGES = ["average", "single", "complete", "weighted", "ward"]
+
+
+@pytest.fixture(autouse=True, params=["SciPy", "chain"])
+def builder(request, monkeypatch):
+    if request.param == "chain":
+        monkeypatch.setattr(merging, "_MOST_FOR_SCIPY", 0)
 
 
 def fit(matrix, *args, **parameters):
@@ -78,6 +89,14 @@ def assert_always_merges_a_closest_pair(tree, distances, linkage):
         weights[new] = merged
 
 
+@pytest.mark.parametrize("linkage", LINKAGES)
+@pytest.mark.parametrize("shape", ["plane", "triplets", "not metric"])
+def test_the_tree_follows_the_definition(linkage, shape):
+    distances = scattered(shape, 40)
+    tree = fit(distances, 1, linkage=linkage).linkage_matrix_
+    assert_always_merges_a_closest_pair(tree, distances, linkage)
+
+
 @given(st.integers(2, 12), st.sampled_from(LINKAGES), st.data())
 def test_ties_give_a_right_tree_and_exact_counts(n, linkage, data):
     size = n * (n - 1) // 2
@@ -113,9 +132,9 @@ def test_extreme_scales_neither_overflow_nor_vanish(linkage, scale):
     np.testing.assert_array_equal(scaled.labels_, plain.labels_)
 
 
-@pytest.mark.parametrize("count", [1, 2, 5, 59, 60])
+@pytest.mark.parametrize("count", [1, 2, 5, 60, 199, 200])
 def test_a_cut_by_count_and_its_medoids(count):
-    distances = scattered("plane", 60)
+    distances = scattered("plane", 200)
     model, square = fit(distances, count), squareform(distances)
     theirs = hierarchy.cut_tree(hierarchy.linkage(distances, "average"), count).ravel()
     assert groups(model.labels_) == groups(theirs)

@@ -63,6 +63,16 @@ class Distances:
         """From series i to some later ones."""
         return self.values.take(later + int(self.starts[i]))
 
+    def between(self, rows: Indices, columns: Indices) -> NDArray[Any]:
+        """From some series to others. An entry is meaningless unless its column is the later."""
+        return self.values.take(self.starts[rows, None] + columns)
+
+    def condensed(self) -> Floats:
+        """As SciPy takes them. This may be a copy."""
+        if len(self.values) < self.n**2:
+            return self.values.astype(np.float64, copy=False)
+        return np.concatenate([self.after(i) for i in range(self.n)], dtype=np.float64)
+
 
 def as_matrix(X: Any) -> NDArray[Any]:
     """A precomputed matrix as an array of real numbers. An array or a memmap is not copied."""

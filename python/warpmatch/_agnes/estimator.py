@@ -117,7 +117,7 @@ class AGNES(ClusterMixin, DTWEstimator):
             else:
                 series = private_copy(self._read(X))
                 distances, store = self._measure(series, options, run)
-            merged = tree.linkage_matrix(merging.merges(distances, linkage, store, run))
+            merged = merging.linkage_matrix(distances, linkage, store, run)
             count, silhouettes = self._choose_count(distances, merged, run)
             labels = tree.cut(merged, count)
             medoids = tree.medoids(distances, labels, run)

@@ -1,4 +1,4 @@
-"""The finished tree: SciPy's linkage matrix, its cuts, and what describes them."""
+"""The cuts of a finished tree, and what describes them."""
 
 import numpy as np
 
@@ -6,80 +6,73 @@ from warpmatch._agnes.distances import Distances, Floats, Indices, steps
 from warpmatch._run import Run
 
 _MOST_CLUSTERS = 12  # in an automatic cut
-
-
-def linkage_matrix(merges: Floats) -> Floats:
-    """SciPy's form of merges that are given as a member of either side and a height."""
-    n = len(merges) + 1
-    parents, sizes = list(range(2 * n - 1)), [1] * n
-
-    def root(node: int) -> int:
-        while parents[node] != node:
-            parents[node] = parents[parents[node]]
-            node = parents[node]
-        return node
-
-    rows = []
-    for member_a, member_b, height in merges.tolist():
-        a, b = sorted((root(int(member_a)), root(int(member_b))))
-        parents[a] = parents[b] = len(sizes)
-        sizes.append(sizes[a] + sizes[b])
-        rows.append((a, b, height, sizes[-1]))
-    return np.array(rows, np.float64).reshape(-1, 4)
+_BLOCK = 1 << 15  # distances gathered at a time
 
 
 def cut(tree: Floats, n_clusters: int) -> Indices:
     """Each series' cluster before the last `n_clusters - 1` merges, numbered by first member."""
+    return _cut(tree, n_clusters)[0]
+
+
+def _cut(tree: Floats, n_clusters: int) -> tuple[Indices, list[int]]:
+    """The labels, and each cluster's node in the tree."""
     n = len(tree) + 1
     roots = np.arange(2 * n - n_clusters)
-    roots[tree[: n - n_clusters, :2].astype(np.intp)] = roots[n:, None].copy()
+    roots[tree[: n - n_clusters, :2].astype(np.intp)] = np.arange(n, len(roots))[:, None]
     for _ in range(n.bit_length()):  # each round doubles how far up a node points
         roots = roots[roots]
-    _, first_members, labels = np.unique(roots[:n], return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first_members))[labels]
+    nodes = list(dict.fromkeys(roots[:n].tolist()))
+    labels = np.empty_like(roots)
+    labels[nodes] = np.arange(n_clusters)
+    return labels[roots[:n]], nodes
 
 
 def agglomerative_coefficient(tree: Floats) -> float:
     """The mean over series of 1 - (height of its first merge) / (height of the last merge)."""
-    heights, leaves = tree[:, 2], (tree[:, :2] <= len(tree)).sum(axis=1)
-    return float(np.average(1 - heights / heights[-1], weights=leaves)) if heights[-1] else 0.0
+    firsts, last = tree[(tree[:, :2] <= len(tree)).nonzero()[0], 2], tree[-1, 2]
+    return float((1 - firsts / last).sum() / len(firsts)) if last else 0.0
 
 
 def medoids(distances: Distances, labels: Indices, run: Run) -> Indices:
     """In each cluster, the series with the least sum of distances to the others."""
-    order = np.argsort(labels, kind="stable")
-    ends = np.cumsum(np.bincount(labels))
-    sums = np.zeros(distances.n)
-    for place in steps(run, distances.n):
-        later = slice(place + 1, ends[labels[order[place]]])
-        row = distances.to_later(order[place], order[later])
-        sums[later] += row
-        sums[place] += row.sum(dtype=np.float64)
-    starts = np.append(0, ends[:-1])
-    return order[
-        [start + sums[start:end].argmin() for start, end in zip(starts, ends, strict=True)]
-    ]
+    n, order, sizes = distances.n, labels.argsort(kind="stable"), np.bincount(labels)
+    ends, places, sums = sizes.cumsum(), np.arange(n), np.zeros(n)
+    reach = ends.repeat(sizes)  # for each place in the order, where its cluster ends
+    height = max(4, min(64, _BLOCK // int(sizes.max())))
+    for top in range(0, n, height):
+        run.advance(top, n)
+        rows = slice(top, top + height)
+        columns = slice(top, reach[rows][-1])
+        wanted = (places[rows, None] < places[columns]) & (places[columns] < reach[rows, None])
+        block = np.where(wanted, distances.between(order[rows], order[columns]), 0)
+        sums[columns] += block.sum(axis=0, dtype=np.float64)
+        sums[rows] += block.sum(axis=1, dtype=np.float64)
+    run.advance(n, n)
+    most_central: Indices = order[np.lexsort((sums, reach))[ends - sizes]]
+    return most_central
 
 
 def automatic_count(distances: Distances, tree: Floats, run: Run) -> tuple[int, dict[int, float]]:
     """The number of clusters that suits the data, and the silhouette of each that was tried."""
     # A cut through a merge at height 0 would part identical series.
-    most = min(_MOST_CLUSTERS, 1 + int(np.count_nonzero(tree[:, 2])))
+    n, most = distances.n, min(_MOST_CLUSTERS, 1 + int(np.count_nonzero(tree[:, 2])))
     if most == 1:
         return 1, {}
-    finest = cut(tree, most)
-    sums = _sums_by_cluster(distances, finest, run)
+    labels, nodes = _cut(tree, most)
+    sums = _sums_by_cluster(distances, labels, run)
     silhouettes, balanced = {}, []
-    for count in range(2, most + 1):
-        labels = cut(tree, count)
-        coarse_sums = np.zeros((count, distances.n))
-        for fine, member in enumerate(np.unique(finest, return_index=True)[1]):
-            coarse_sums[labels[member]] += sums[fine]
-        silhouettes[count] = _silhouette(coarse_sums, labels)
+    for count in range(most, 1, -1):
+        sizes = np.bincount(labels, minlength=most)
+        silhouettes[count] = _silhouette(sums, labels, sizes)
         # Left alone, the silhouette prefers to split off outliers.
-        if np.sort(np.bincount(labels))[-2] >= max(3, distances.n / 20):
+        if sorted(sizes.tolist())[-2] >= max(3, n / 20):
             balanced.append(count)
-    return max(balanced or silhouettes, key=silhouettes.__getitem__), silhouettes
+        a, b = map(nodes.index, tree[n - count, :2].tolist())
+        nodes[a], labels[labels == b] = 2 * n - count, a
+        sums[a] += sums[b]
+        sums[b] = np.inf
+    best = max(sorted(balanced or silhouettes), key=silhouettes.__getitem__)
+    return best, dict(sorted(silhouettes.items()))
 
 
 def _sums_by_cluster(distances: Distances, labels: Indices, run: Run) -> Floats:
@@ -92,11 +85,11 @@ def _sums_by_cluster(distances: Distances, labels: Indices, run: Run) -> Floats:
     return sums
 
 
-def _silhouette(sums: Floats, labels: Indices) -> float:
-    sizes, own = np.bincount(labels), (labels, np.arange(len(labels)))
-    others = sizes[labels] - 1
+def _silhouette(sums: Floats, labels: Indices, sizes: Indices) -> float:
+    """The sums of a cluster with no members must be infinite."""
+    own, others = (labels, np.arange(len(labels))), sizes[labels] - 1
     within = sums[own] / np.maximum(others, 1)
-    means = sums / sizes[:, None]
+    means = sums / np.maximum(sizes, 1)[:, None]
     means[own] = np.inf
     between = means.min(axis=0)
     scale = np.maximum(within, between)
