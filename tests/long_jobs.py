@@ -24,7 +24,12 @@ def classify(model):
 ENDLESS = {
     "dtw": lambda **controls: wm.dtw(*LONG, **controls),
     "dtw, a pattern": lambda **controls: wm.dtw(*LONG[:, :200_000], step="symmetric2", **controls),
-    "dtw, a callable": lambda **controls: wm.dtw(*LONG[:, :9000], cost=max, **controls),
+    "dtw, many moves in long rows": lambda **controls: wm.dtw(
+        LONG[0, :300], LONG[1], step=wm.StepPattern.warp(127), **controls
+    ),
+    "dtw, a callable": lambda **controls: wm.dtw(
+        LONG[0, :999], LONG[1, :99_999], cost=max, **controls
+    ),
     "align": lambda **controls: wm.align(*LONG, **controls),
     "pairwise": lambda **controls: wm.pairwise(MANY, **controls),
     "pairwise, one huge pair": lambda **controls: wm.pairwise(LONG, **controls),

@@ -42,7 +42,7 @@ class Alignment:
         self, x: Floats, y: Floats | None, options: Mapping[str, Any], run: Run | None
     ) -> None:
         self._x, self._y, self._options = x, y, options
-        self.distance, path = _core.align(parse(options).core, x, y, run)
+        self.distance, path = _core.align(parse(options, signed=y is None).core, x, y, run)
         if options and (kept := self._kept()):
             path = np.column_stack([kept[0][path[:, 0]], kept[1][path[:, 1]]])
         self.path: NDArray[np.intp] = path
@@ -78,6 +78,10 @@ class Alignment:
     def __repr__(self) -> str:
         return f"Alignment(distance={self.distance!r}, path=<{len(self.path)} cells>)"
 
+    @property
+    def _measure(self) -> _core.Measure:
+        return parse(self._options, signed=self._y is None).core
+
     def _filled(self, which: int) -> Floats:
         if self._y is None:
             raise AttributeError("an alignment of a cost matrix has no series; use its path")
@@ -100,9 +104,10 @@ class Alignment:
         shape = self._x.shape if self._y is None else (len(self._x), len(self._y))
         kept = self._kept()
         table = allocate(tuple(map(len, kept)) or shape, np.float64, advice)
-        cells = (range(len(table)), range(len(table.T))) if accumulated else None
+        rows, columns = (np.arange(size, dtype=np.uintp) for size in table.shape)
+        cells = (rows, columns) if accumulated else None
         with run:
-            _core.fill_table(parse(self._options).core, self._x, self._y, cells, table, run)
+            _core.fill_table(self._measure, self._x, self._y, cells, table, run)
         if not kept:
             return table
         whole = allocate(shape, np.float64, advice)
@@ -174,7 +179,7 @@ def align_costs(
     Alignment(distance=4.0, path=<3 cells>)
     """
     settings = {**options, "root": False if options.get("root") is None else options["root"]}
-    parsed = parse(settings)
+    parsed = parse(settings, signed=True)
     parsed.refuse("in align_costs, because it gives no single path", "soft")
     about_series = ("cost", "derivative", "channels", "z_normalize", "time_axis", "missing")
     parsed.refuse("in align_costs, which sees no series", *about_series)

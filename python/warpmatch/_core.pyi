@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
@@ -70,7 +70,7 @@ def fill_table(
     measure: Measure,
     x: _Floats,
     y: _Floats | None,
-    cells: tuple[Sequence[int], Sequence[int]] | None,
+    cells: tuple[NDArray[np.uintp], NDArray[np.uintp]] | None,
     out: _Floats,
     run: Run | None,
 ) -> None: ...

@@ -66,23 +66,22 @@ class Parsed:
                 raise ValueError(f"{self.in_use[name]} has no meaning {where}")
 
 
-def parse(options: Mapping[str, Any]) -> Parsed:
+def parse(options: Mapping[str, Any], *, signed: bool = False) -> Parsed:
+    """`signed` says that the local costs are the caller's own, and so may be negative."""
     if not options:
         return DEFAULT
-    try:
-        return (
-            _parse_once(**options)
-            if "cost" not in options or isinstance(options["cost"], str)
-            else _parse(options)
-        )
-    except TypeError:
-        pass  # The cache's own complaint, about a list say, would not name the option.
-    return _parse(options)
+    # The cache would keep a callable or a region alive, and either may be large.
+    if not callable(options.get("cost")) and not isinstance(options.get("window"), Region):
+        try:
+            return _parse_once(signed, **options)
+        except TypeError:
+            pass  # The cache's own complaint, about a list say, would not name the option.
+    return _parse(options, signed)
 
 
 @lru_cache(maxsize=64, typed=True)
-def _parse_once(**options: Any) -> Parsed:
-    return _parse(options)
+def _parse_once(signed: bool, /, **options: Any) -> Parsed:
+    return _parse(options, signed)
 
 
 _DEFAULTS: Mapping[str, Any] = Options(
@@ -106,9 +105,9 @@ _DEFAULTS: Mapping[str, Any] = Options(
 _SYMMETRIC1 = StepPattern([(1, 1), (1, 0), (0, 1)])
 
 
-def _parse(options: Mapping[str, Any]) -> Parsed:
+def _parse(options: Mapping[str, Any], signed: bool) -> Parsed:
     _checks.known_names("option", options, _DEFAULTS)
-    given = _check_each({**_DEFAULTS, **options})
+    given = _check_each({**_DEFAULTS, **options}, signed)
     pattern: StepPattern = given["step"]
     defaults = {**_DEFAULTS, "step": _SYMMETRIC1}
     in_use = {
@@ -147,7 +146,7 @@ def _parse(options: Mapping[str, Any]) -> Parsed:
     return Parsed(_core.Measure(settings), given["time_axis"], in_use, asymmetries, values)
 
 
-def _check_each(given: dict[str, Any]) -> dict[str, Any]:
+def _check_each(given: dict[str, Any], signed: bool) -> dict[str, Any]:
     def check(name: str, how: Callable[..., object], *choices: Any, **limits: Any) -> None:
         if given[name] is not None or _DEFAULTS[name] is not None:
             given[name] = how(name, given[name], *choices, **limits)
@@ -164,8 +163,7 @@ def _check_each(given: dict[str, Any]) -> dict[str, Any]:
     check("penalty", _checks.number, at_least=0, at_most=LARGEST_COST)
     check("phase_weight", _checks.number, at_least=0)
     check("soft", _checks.number, above=0, at_most=LARGEST_COST)
-    # Only soft-DTW goes below zero.
-    least = 0 if given["soft"] is None else -math.inf
+    least = -math.inf if signed or callable(given["cost"]) or given["soft"] else 0
     check("max_distance", _checks.number, at_least=least, finite=False)
     given["window"] = as_window(given["window"])
     if not isinstance(step := given["step"], StepPattern):
@@ -211,4 +209,4 @@ def _check_combinations(given: Mapping[str, Any], in_use: Mapping[str, str]) -> 
         raise ValueError("normalize='path_after_root' needs root=True; without a root, use 'path'")
 
 
-DEFAULT = _parse({})
+DEFAULT = _parse({}, False)

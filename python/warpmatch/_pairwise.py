@@ -38,7 +38,8 @@ def pairwise(
     dtype
         float64 or float32. It sets how the result is stored, and not how it is computed.
     precision
-        `"single"` computes in float32: about twice as fast, and good to about five digits.
+        `"single"` computes in float32 wherever that keeps about five digits, and is then twice
+        as fast.
     out
         A C-contiguous float64 or float32 array of the result's shape, to fill and return.
 

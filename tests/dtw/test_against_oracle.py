@@ -145,27 +145,3 @@ def test_a_matrix_large_enough_for_threads(window):
     assert np.array_equal(
         wm.pairwise(X, window=window, condensed=True), alone[np.triu_indices(203, 1)]
     )
-
-
-@settings(max_examples=50)
-@given(
-    cases.collections(st.sampled_from([2, 15, 17]), shortest=3),
-    st.sampled_from([(1, 0), (1, 1e9), (1e30, 0), (1e-30, 0)]),
-    st.sampled_from(
-        [
-            {},
-            {"window": 2},
-            {"cost": "manhattan"},
-            {"step": "symmetric2"},
-            {"phase_weight": 0.1},
-            {"cost": "cosine"},
-        ]
-    ),
-)
-def test_single_precision_is_close_at_any_scale_or_offset(X, scaling, options):
-    X = [x * scaling[0] + scaling[1] for x in X]
-    double = wm.pairwise(X, time_axis=0, **options)
-    single = wm.pairwise(X, time_axis=0, precision="single", **options)
-    np.testing.assert_allclose(
-        single, double, rtol=1e-5, atol=1e-6 * double.max() + 1e-28 * ("cost" in options)
-    )

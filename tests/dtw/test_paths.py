@@ -1,5 +1,7 @@
 """What every path must satisfy, whatever the series and the options."""
 
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -137,3 +139,29 @@ def test_a_callable_cost_sees_only_the_window():
     calls = []
     wm.dtw(range(1000), range(1000), window=1, cost=lambda a, b: calls.append(abs(a - b)) or 0)
     assert max(calls) <= 2
+
+
+def test_a_callable_cost_sees_only_the_window():
+    seen = set()
+    wm.align(range(30), range(30), window=2, cost=lambda i, j: seen.add((i, j)) or 1)
+    assert seen == {(i, j) for i in range(30) for j in range(30) if abs(i - j) <= 2}
+
+
+def test_a_dead_end_of_a_region_has_its_accumulated_cost():
+    alignment = wm.align([0, 0, 0], [1, 1, 1], window=wm.Region([0, 0, 1], [3, 1, 3]))
+    assert alignment.accumulated_costs()[0].tolist() == [1, 2, 3]
+
+
+def test_negative_costs_take_a_negative_maximum():
+    costs = [[-1, 0], [0, -1]]
+    assert wm.align_costs(costs, max_distance=-2).accumulated_costs()[1, 1] == -2
+    assert wm.align_costs(costs, max_distance=-3).distance == np.inf
+    assert wm.dtw([1], [1], cost=lambda *_: -1, max_distance=-1) == -1
+
+
+def test_a_region_is_not_kept_alive():
+    region = wm.Region([0, 0], [2, 2])
+    wm.dtw([0, 1], [0, 1], window=region)
+    alive = weakref.ref(region)
+    del region
+    assert alive() is None

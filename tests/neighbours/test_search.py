@@ -116,7 +116,9 @@ def one_by_one(query, series, k):
             for a, b in free
             if a < b
         ]
-        best, a, b = min(aligned, key=lambda found: found[0].distance)
+        if not aligned:
+            break
+        best, a, b = min(aligned, key=lambda found: (found[0].distance, found[1]))
         taken.append((best.distance, a + best.path[0, 1], a + best.path[-1, 1] + 1))
         free = [gap for gap in free if gap != (a, b)] + [(a, taken[-1][1]), (taken[-1][2], b)]
     return taken
@@ -128,6 +130,19 @@ def test_elastic_over_many_chunks_and_with_a_match_longer_than_one():
     found = listed(wm.search(query, series, 12, **ELASTIC))
     assert found[0] == (0, 30_000, 110_019)
     assert found == one_by_one(query, series, 12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_elastic_on_plateaus_where_many_matches_share_a_start(seed):
+    rng = np.random.default_rng(seed)
+    parts = [np.r_[5, rng.normal(size=size) * 1e-3, 3] for size in rng.integers(5, 3000, 5)]
+    query, series = [5, 0, 0, 3 * (seed % 2)], np.concatenate(parts)
+    assert listed(wm.search(query, series, 30, **ELASTIC)) == one_by_one(query, series, 30)
+
+
+def test_elastic_goes_on_after_the_start_of_a_huge_plateau():
+    found = wm.search([5, 0, 0], np.r_[5, np.zeros(2_000_000)], 3, **ELASTIC)
+    assert listed(found) == [(0, 0, 2), (5, 2, 3), (5, 3, 4)]
 
 
 def test_indices_are_the_callers_own():

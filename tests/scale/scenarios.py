@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 import warpmatch as wm
-from long_jobs import ENDLESS, LONG, MANY, QUICK, SMALL, quick_results
+from long_jobs import ELASTIC, ENDLESS, LONG, MANY, QUICK, SMALL, quick_results
 
 
 class CancelledError(Exception):
@@ -121,7 +121,12 @@ def an_exception_from_progress():
 def an_address_space_cap():
     expected = quick_results()
     large = np.ones((4000, 4000))
+    region, points = wm.Region(*np.ones((2, large.size), int)), large[:1000].reshape(-1, 1)
     too_large = [
+        lambda: wm.dtw([0], [0], window=region),
+        lambda: wm.nearest([[0]], points, len(points)),
+        lambda: wm.search([1], large.ravel(), None, max_distance=1),
+        lambda: wm.search([1], large.ravel(), None, max_distance=1, **ELASTIC),
         lambda: wm.dtw(large.ravel(), large.ravel(), window=1),
         lambda: wm.align(large[:900].ravel(), large[:900].ravel(), window=1),
         lambda: wm.align(large[0], large[1]).accumulated_costs(),

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from warpmatch import _core
 from warpmatch._alignment import Alignment
 from warpmatch._input import Floats
-from warpmatch._options import parse
 from warpmatch.plot._drawing import spread
 
 _PIXELS = 600
@@ -38,20 +37,20 @@ def sample(alignment: Alignment) -> Sample:
     """The table is computed again in linear memory, and only these cells are kept."""
     points = _points(alignment)
     rows, columns = (spread(len(kept), _PIXELS) for kept in points)
-    costs, measure = np.empty((len(rows), len(columns))), parse(alignment._options).core
-    _core.fill_table(
-        measure, alignment._x, alignment._y, (rows.tolist(), columns.tolist()), costs, None
+    costs, cells = (
+        np.empty((len(rows), len(columns))),
+        (rows.view(np.uintp), columns.view(np.uintp)),
     )
+    _core.fill_table(alignment._measure, alignment._x, alignment._y, cells, costs, None)
     return Sample(points[0][rows], points[1][columns], costs)
 
 
 def window_edges(alignment: Alignment) -> tuple[Indices, Indices, Indices] | None:
     """Some rows, and the first and the last column that the window has in each."""
-    parsed = parse(alignment._options)
-    if "window" not in parsed.in_use:
+    if alignment._options.get("window") is None:
         return None
     rows, columns = _points(alignment)
     picked = spread(len(rows), _PIXELS)
-    edges = _core.window_rows(parsed.core, len(rows), len(columns))[picked] - [0, 1]
+    edges = _core.window_rows(alignment._measure, len(rows), len(columns))[picked] - [0, 1]
     first, last = columns[edges.clip(0, len(columns) - 1).T]
     return rows[picked], first, last

@@ -82,7 +82,7 @@ impl<T> Collection<T> {
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Series<'_, T>> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Series<'_, T>> {
         (0..self.len()).map(|index| self.get(index))
     }
 

@@ -5,6 +5,7 @@
 
 mod barycenter;
 mod batch;
+mod best;
 mod collection;
 mod error;
 mod grid;
@@ -19,14 +20,16 @@ mod prepare;
 mod search;
 mod single;
 mod table;
+mod tiles;
 mod views;
 mod window;
 
 pub use barycenter::improve_centre;
+pub use best::{NOBODY, Neighbour};
 pub use collection::{Collection, Series};
 pub use error::{Error, Result};
 pub use measure::{Cost, Measure, Normalize};
-pub use nearest::{NOBODY, Neighbour, nearest};
+pub use nearest::nearest;
 pub use pair::{Pair, RowCosts};
 pub use pairwise::{Layout, Matrix, Precision, Slot};
 pub use path::Alignment;

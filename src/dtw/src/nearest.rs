@@ -6,11 +6,12 @@
 //! as a matrix would, with that limit.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use warpmatch_runtime::{Job, VectorLevel, collected, filled, reserve, vector_level};
 
 use crate::batch::{Batch, Block, is_better_apart};
+use crate::best::{Best, NOBODY, Neighbour, in_order};
 use crate::collection::{Collection, Series};
 use crate::error::Result;
 use crate::kernel::bound::Envelope;
@@ -20,18 +21,11 @@ use crate::window::Span;
 
 /// The values in a slice, which should stay in the cache while the queries pass over it.
 const SLICE_VALUES: usize = 1 << 16;
+const SORTED_TOGETHER: usize = 1 << 14;
 /// An envelope must serve this many series of one length to repay its making.
 const FEWEST_BOUNDED: usize = 24;
+/// The queries that go without bounds after they have failed to help.
 const REST: usize = 31;
-
-/// A distance and an index. Their order as a pair puts ties at the lowest index.
-pub type Neighbour = (f64, usize);
-/// What stands for a neighbour when too few are within the maximum distance.
-pub const NOBODY: Neighbour = (f64::INFINITY, usize::MAX);
-
-fn in_order(a: &Neighbour, b: &Neighbour) -> std::cmp::Ordering {
-    a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
-}
 
 /// The `k` nearest of `series` to each query, nearest first, one query after another.
 pub fn nearest(
@@ -75,64 +69,11 @@ pub fn nearest(
         Ok::<_, crate::Error>(())
     })?;
     drop(bests);
+    let effort = 64 * found.len() as u64;
+    job.for_each_item(found.chunks_mut(k * SORTED_TOGETHER.div_ceil(k)), effort, |lists| {
+        lists.chunks_mut(k).for_each(|list| list.sort_unstable_by(in_order))
+    })?;
     Ok(found)
-}
-
-/// One query's neighbours so far, which several tasks may improve.
-struct Best<'a, 'list> {
-    list: &'a Mutex<&'list mut [Neighbour]>,
-    /// Better ones that are not in the list yet. Adding them singly would cost k each.
-    pending: Vec<Neighbour>,
-    k: usize,
-    /// No distance above this is of interest.
-    limit: f64,
-}
-
-impl<'a, 'list> Best<'a, 'list> {
-    fn new(list: &'a Mutex<&'list mut [Neighbour]>, limit: f64) -> Self {
-        let known = lock(list);
-        Self {
-            list,
-            pending: Vec::new(),
-            k: known.len(),
-            limit: limit.min(known[known.len() - 1].0),
-        }
-    }
-
-    fn offer(&mut self, distances: &[f64], members: impl Iterator<Item = usize>) {
-        let near = distances
-            .iter()
-            .copied()
-            .zip(members)
-            .filter(|found| found.0 <= self.limit && found.0.is_finite());
-        if self.k == 1 {
-            let Some(nearest) = near.min_by(in_order) else { return };
-            let mut list = lock(self.list);
-            list[0] = std::cmp::min_by(list[0], nearest, in_order);
-            self.limit = list[0].0;
-            return;
-        }
-        self.pending.extend(near);
-        if 8 * self.pending.len() >= self.k {
-            self.settle();
-        }
-    }
-
-    fn settle(&mut self) {
-        if self.pending.is_empty() {
-            return;
-        }
-        let mut list = lock(self.list);
-        self.pending.extend_from_slice(&list);
-        self.pending.sort_by(in_order);
-        list.copy_from_slice(&self.pending[..self.k]);
-        self.limit = self.limit.min(list[self.k - 1].0);
-        self.pending.clear();
-    }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One thread's scratch space.
@@ -145,6 +86,7 @@ struct Seeker<'a> {
     batch: Batch<'a, f64>,
     /// The slice's blocks, each packed when a query first needs it.
     packed: Vec<Block<f64>>,
+    /// Where that slice starts.
     packed_from: usize,
     gathered: Block<f64>,
     envelope: Envelope,
@@ -200,7 +142,6 @@ impl<'a> Seeker<'a> {
             self.resting = self.resting.saturating_sub(1);
             self.seek_in_order(query, members, best)?;
         }
-        best.settle();
         Ok(())
     }
 
@@ -231,7 +172,6 @@ impl<'a> Seeker<'a> {
             self.survivors.select_nth_unstable_by(few, in_order);
         }
         self.score_survivors(query, 0..few, best)?;
-        best.settle();
         let cutoff = measure.cutoff(n, m, best.limit);
         self.survivors.drain(..few);
         self.survivors.retain(|survivor| survivor.0 <= cutoff);

@@ -1,24 +1,16 @@
-//! Distance matrices.
-//!
-//! Both sides are sorted by length, so that the series in a block are alike. A task is a tile: a
-//! few blocks of one side against a run of the other.
+//! Distance matrices: which pairs they need, and where each distance goes.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use warpmatch_runtime::{Job, VectorLevel, vector_level};
+use warpmatch_runtime::Job;
 
-use crate::batch::{Batch, Block, is_better_apart};
 use crate::collection::Collection;
 use crate::error::Result;
-use crate::kernel::{Real, lane_count};
+use crate::kernel::Real;
 use crate::measure::Measure;
-use crate::pair::{self, Share};
 use crate::single::Narrowing;
-
-/// The effort in a tile: long enough to repay packing its blocks, short enough to share evenly.
-const TILE_EFFORT: u64 = 1 << 23;
-const TILES_PER_THREAD: u64 = 32;
+use crate::tiles::{Operand, Tiles};
 
 /// A place for one distance, which any thread may fill.
 pub trait Slot: Sync {
@@ -98,33 +90,28 @@ impl Matrix<'_> {
             return Ok(());
         }
         self.measure.refuse_extreme_lengths(self.series, self.others())?;
-        if self.precision == Precision::Double {
-            return self.fill_from(self.measure, self.series, self.others(), job, out);
+        let sets = [self.series, self.others()];
+        let sets = &sets[..if matches!(self.layout, Layout::Against(_)) { 2 } else { 1 }];
+        if self.precision == Precision::Double || !Narrowing::suits(self.measure, sets) {
+            let (xs, ys) = ((self.series, None), (self.others(), None));
+            return self.fill_from(self.measure, xs, ys, job, out);
         }
-        let narrowing = Narrowing::new(
-            self.measure,
-            &[self.series, self.others()]
-                [..1 + usize::from(matches!(self.layout, Layout::Against(_)))],
-        )?;
-        let series = narrowing.apply(self.series)?;
-        match self.layout {
-            Layout::Against(others) => {
-                self.fill_from(&narrowing.measure, &series, &narrowing.apply(others)?, job, out)
-            }
-            _ => self.fill_from(&narrowing.measure, &series, &series, job, out),
-        }
+        let narrowing = Narrowing::new(self.measure, sets);
+        let narrowed = sets.iter().map(|set| narrowing.apply(set)).collect::<Result<Vec<_>>>()?;
+        let [xs, ys] = [0, sets.len() - 1].map(|set| (&narrowed[set].0, Some(&narrowed[set].1)));
+        self.fill_from(&narrowing.measure, xs, ys, job, out)
     }
 
     fn fill_from<T: Real, S: Slot>(
         &self,
         measure: &Measure,
-        xs: &Collection<T>,
-        ys: &Collection<T>,
+        xs: Operand<'_, T>,
+        ys: Operand<'_, T>,
         job: &Job<'_>,
         out: &[S],
     ) -> Result<()> {
         let tiles = |rows, columns| Tiles::new(measure, job, (xs, rows), (ys, columns));
-        let (count, width) = (xs.len(), ys.len());
+        let (count, width) = (xs.0.len(), ys.0.len());
         match self.layout.clone() {
             Layout::Square if measure.symmetric => {
                 let zero_diagonal = measure.is_prunable();
@@ -167,126 +154,5 @@ impl Matrix<'_> {
                 )
             }
         }
-    }
-}
-
-/// Receives the distances from one series to several others, all named by index.
-type Store<'a> = &'a (dyn Fn(usize, &[usize], &[f64]) -> Result<()> + Sync);
-
-/// Some series of a collection, longest first.
-struct Side<'a, T> {
-    series: &'a Collection<T>,
-    order: Vec<usize>,
-    mean_length: usize,
-}
-
-impl<'a, T> Side<'a, T> {
-    fn new((series, members): (&'a Collection<T>, Range<usize>)) -> Result<Self> {
-        let order = series.longest_first(members)?;
-        let mean_length =
-            order.iter().map(|&index| series.get(index).len).sum::<usize>() / order.len().max(1);
-        Ok(Self { series, order, mean_length })
-    }
-}
-
-struct Tiles<'a, T> {
-    measure: &'a Measure,
-    job: &'a Job<'a>,
-    level: VectorLevel,
-    /// The side that every lane sees.
-    xs: Side<'a, T>,
-    /// The side that is packed into blocks.
-    ys: Side<'a, T>,
-}
-
-impl<'a, T: Real> Tiles<'a, T> {
-    fn new(
-        measure: &'a Measure,
-        job: &'a Job<'a>,
-        xs: (&'a Collection<T>, Range<usize>),
-        ys: (&'a Collection<T>, Range<usize>),
-    ) -> Result<Self> {
-        Ok(Self { measure, job, level: vector_level(), xs: Side::new(xs)?, ys: Side::new(ys)? })
-    }
-
-    /// Swaps the sides, if the measure allows it and that leaves fewer lanes idle.
-    fn run_either_way(self, store: Store<'_>, store_swapped: Store<'_>) -> Result<()> {
-        let (lanes, rows, columns) =
-            (lane_count::<T>(self.level), self.xs.order.len(), self.ys.order.len());
-        if self.measure.symmetric
-            && columns * rows.div_ceil(lanes) * 9 < rows * columns.div_ceil(lanes) * 8
-        {
-            return Self { xs: self.ys, ys: self.xs, ..self }.run(None, store_swapped);
-        }
-        self.run(None, store)
-    }
-
-    /// With `triangle`, the sides are the same, and a series meets only those at least that many
-    /// places before it.
-    fn run(&self, triangle: Option<usize>, store: Store<'_>) -> Result<()> {
-        let Self { measure, job, level, xs, ys } = self;
-        let (rows, columns, lanes) = (xs.order.len(), ys.order.len(), lane_count::<T>(*level));
-        let pairs =
-            triangle.map_or(rows * columns, |gap| condensed_start(rows + 1 - gap, rows + 1 - gap));
-        if pairs == 0 {
-            return Ok(());
-        }
-        let pair_effort = measure.effort(xs.mean_length, ys.mean_length, xs.series.channels());
-        let effort = pair_effort.saturating_mul(pairs as u64);
-        let threads = job.threads_for(effort);
-        let tile_effort = TILE_EFFORT.min(effort / (threads as u64 * TILES_PER_THREAD));
-        let calls = (tile_effort / pair_effort.saturating_mul(lanes as u64)).max(1) as usize;
-        // Packing a block costs about as much as a few rows of a table.
-        let calls = if threads == 1 { calls.max(64) } else { calls };
-        let height = calls.min(rows);
-        let width = (calls / height).max(1) * lanes;
-        let (down, across) = (rows.div_ceil(height), columns.div_ceil(width));
-        // With too few tiles to go round, the threads share each pair instead.
-        let crowded =
-            down * across < 2 * threads && pair_effort > TILE_EFFORT && measure.pattern.is_none();
-        let share = if crowded { Share::Threads } else { Share::OneThread };
-
-        let scratch = || Ok((Batch::new(measure, *level, job.pulse()), Block::default()));
-        job.for_each(
-            down * across,
-            if crowded { 0 } else { effort },
-            scratch,
-            |(batch, block), tile| {
-                let (top, left) = (tile % down * height, tile / down * width);
-                let mut done = 0;
-                for start in (left..columns.min(left + width)).step_by(lanes) {
-                    let members = &ys.order[start..columns.min(start + lanes)];
-                    let mut packed = false;
-                    for row in
-                        top.max(triangle.map_or(0, |gap| start + gap))..rows.min(top + height)
-                    {
-                        let wanted = &members[..triangle
-                            .map_or(lanes, |gap| row + 1 - gap - start)
-                            .min(members.len())];
-                        let (i, x) = (xs.order[row], xs.series.get(xs.order[row]));
-                        if crowded || is_better_apart(measure, x.len, ys.series, wanted, lanes) {
-                            for &j in wanted {
-                                let pair = pair::between(measure, *level, x, ys.series.get(j));
-                                store(
-                                    i,
-                                    &[j],
-                                    &[pair::distance(&pair, job, share, measure.max_distance)?],
-                                )?;
-                            }
-                        } else {
-                            if !std::mem::replace(&mut packed, true) {
-                                block.pack(lanes, members.len(), |lane| {
-                                    ys.series.get(members[lane])
-                                })?;
-                            }
-                            store(i, wanted, batch.distances(x, block, measure.max_distance)?)?;
-                        }
-                        done += wanted.len() as u64;
-                    }
-                }
-                job.advance(done);
-                Ok(())
-            },
-        )
     }
 }

@@ -45,10 +45,14 @@ impl Pattern {
         Self { moves: moves.into(), normalization: None }
     }
 
-    /// The most rows and the most columns that a move spans.
+    /// The most rows that a move spans.
+    pub(crate) fn height(&self) -> usize {
+        self.moves.iter().map(|step| step.origin.0).fold(1, usize::max)
+    }
+
+    /// The most rows and the most columns back that a move pays for a cell.
     pub(crate) fn reach(&self) -> (usize, usize) {
-        self.moves
-            .iter()
-            .fold((1, 0), |most, step| (most.0.max(step.origin.0), most.1.max(step.origin.1)))
+        let firsts = self.moves.iter().map(|step| step.cells[0]);
+        firsts.fold((0, 0), |most, cell| (most.0.max(cell.0), most.1.max(cell.1)))
     }
 }

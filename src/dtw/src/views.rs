@@ -23,6 +23,11 @@ impl Pair<'_> {
         job: &Job<'_>,
         out: &mut [f64],
     ) -> Result<()> {
+        if self.measure.pattern.is_none() && matches!(self.measure.window, Window::Region(_)) {
+            // The default pattern's kernels skip a region's dead ends.
+            let measure = &Measure { pattern: Some(Pattern::symmetric1()), ..self.measure.clone() };
+            return Pair { measure, ..*self }.accumulated_costs(rows, columns, job, out);
+        }
         let grid = &grid(self)?;
         job.expect(rows.len() as u64);
         match self.classic(grid, job, Share::Threads)?.filter(|_| rows.len() * STRIP <= self.n) {

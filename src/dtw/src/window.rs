@@ -1,6 +1,7 @@
 //! Windows. Inside, each is one thing: a span of columns for each row of the table.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use warpmatch_runtime::reserve;
 
@@ -73,7 +74,18 @@ pub enum BandShape {
 
 /// The caller's own `lo..hi` for each row.
 #[derive(Clone, Debug)]
-pub struct Region(pub Vec<(usize, usize)>);
+pub struct Region {
+    rows: Arc<Vec<(usize, usize)>>,
+    mean_width: usize,
+}
+
+impl Region {
+    pub fn new(rows: Vec<(usize, usize)>) -> Self {
+        let widths = rows.iter().map(|row| row.1.saturating_sub(row.0));
+        let mean_width = widths.fold(0, usize::saturating_add).div_ceil(rows.len().max(1));
+        Self { rows: Arc::new(rows), mean_width }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub enum Window {
@@ -118,7 +130,7 @@ impl Window {
                 let lo = from_start.0.max(last_j.saturating_sub(to_end.1));
                 Span::new(lo, from_start.1.saturating_add(1).min(m.saturating_sub(to_end.0)))
             })),
-            Self::Region(Region(ref rows)) => {
+            Self::Region(Region { ref rows, .. }) => {
                 let widest = rows.iter().map(|row| row.1).max().unwrap_or(0);
                 if rows.len() != n || widest > m {
                     return Err(Error::Invalid(format!(
@@ -138,9 +150,7 @@ impl Window {
             Self::Full => m,
             Self::Band(radius, _) => m.min(2 * radius.samples(n.max(m)) + 1 + n.abs_diff(m)),
             Self::Parallelogram { slope } => 1 + (m as f64 * (1.0 - 2.0 / (slope + 1.0))) as usize,
-            Self::Region(Region(rows)) => {
-                rows.get(n / 2).map_or(m, |row| row.1.saturating_sub(row.0))
-            }
+            Self::Region(region) => m.min(region.mean_width),
         }
     }
 

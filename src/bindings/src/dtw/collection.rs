@@ -118,8 +118,9 @@ impl Collection {
         self.0.channels()
     }
 
-    fn lengths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<isize>> {
-        PyArray1::from_iter(py, self.0.iter().map(|series| series.len.cast_signed()))
+    fn lengths<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<isize>>> {
+        let lengths = collected(self.0.iter().map(|series| series.len.cast_signed()));
+        Ok(PyArray1::from_vec(py, lengths.map_err(Raise::raise)?))
     }
 
     /// One prepared series, as `(time, channels)`.

@@ -1,22 +1,26 @@
 //! The options, which `warpmatch._options` has already checked.
 
+use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use warpmatch_dtw::{
     self as dtw, BandShape, Cost, Missing, Move, Normalize, Pattern, Preparation, Radius, Region,
     Window,
 };
+use warpmatch_runtime::collected;
+
+use crate::door::Raise;
 
 type Steps = Vec<(usize, usize, f64)>;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Settings {
+struct Settings<'py> {
     cost: String,
     function: Option<Py<PyAny>>,
     root: bool,
     normalize: Option<String>,
-    window: Option<WindowSpec>,
+    window: Option<WindowSpec<'py>>,
     moves: Option<Vec<Steps>>,
     length_shares: Option<(usize, usize)>,
     penalty: f64,
@@ -33,11 +37,11 @@ struct Settings {
 }
 
 #[derive(FromPyObject)]
-enum WindowSpec {
+enum WindowSpec<'py> {
     Samples { radius: usize, shape: String },
     Share { radius: f64, shape: String },
     Parallelogram { slope: f64 },
-    Region { lo: Vec<usize>, hi: Vec<usize> },
+    Region { lo: PyReadonlyArray1<'py, i64>, hi: PyReadonlyArray1<'py, i64> },
 }
 
 fn named<T: Copy>(name: &str, choices: &[(&str, T)]) -> PyResult<T> {
@@ -47,7 +51,7 @@ fn named<T: Copy>(name: &str, choices: &[(&str, T)]) -> PyResult<T> {
         .ok_or_else(|| PyValueError::new_err(format!("unknown setting {name:?}")))
 }
 
-impl WindowSpec {
+impl WindowSpec<'_> {
     fn build(self) -> PyResult<Window> {
         let shapes = [
             ("widened", BandShape::Widened),
@@ -62,7 +66,11 @@ impl WindowSpec {
                 Window::Band(Radius::Share(radius), named(&shape, &shapes)?)
             }
             Self::Parallelogram { slope } => Window::Parallelogram { slope },
-            Self::Region { lo, hi } => Window::Region(Region(lo.into_iter().zip(hi).collect())),
+            Self::Region { lo, hi } => {
+                let rows = lo.as_slice()?.iter().zip(hi.as_slice()?);
+                let rows = collected(rows.map(|(&lo, &hi)| (lo as usize, hi as usize)));
+                Window::Region(Region::new(rows.map_err(Raise::raise)?))
+            }
         })
     }
 }
@@ -77,7 +85,7 @@ pub struct Measure {
 #[pymethods]
 impl Measure {
     #[new]
-    fn new(settings: Settings) -> PyResult<Self> {
+    fn new(settings: Settings<'_>) -> PyResult<Self> {
         // The cosine cost is half the squared distance between unit vectors.
         let costs = [
             ("sqeuclidean", Cost::SquaredEuclidean),

@@ -3,15 +3,18 @@
 use std::sync::OnceLock;
 
 use numpy::ndarray::{Array2, ArrayView2};
-use numpy::{PyArray2, PyReadwriteArray2, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadwriteArray2, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use warpmatch_dtw::{Collection, Error, Pair, Result, Series};
-use warpmatch_runtime::{Job, Stop};
+use warpmatch_runtime::{Job, Stop, reserve};
 
 use super::collection::{to_array, view};
 use super::measure::Measure;
 use crate::door::{LONG, Raise, Run, enter};
+
+/// The calls of a cost function between looks at the job.
+const CALLS: usize = 256;
 
 type Array<'a, 'py> = &'a Bound<'py, PyAny>;
 
@@ -62,12 +65,16 @@ pub fn fill_table(
     measure: &Measure,
     x: Array<'_, '_>,
     y: Array<'_, '_>,
-    cells: Option<(Vec<usize>, Vec<usize>)>,
+    cells: Option<(PyReadonlyArray1<'_, usize>, PyReadonlyArray1<'_, usize>)>,
     mut out: PyReadwriteArray2<'_, f64>,
     run: Option<Run>,
 ) -> PyResult<()> {
     let out = out.as_slice_mut()?;
-    with_pair(measure, x, y, run, |pair, job| match &cells {
+    let cells = match &cells {
+        Some((rows, columns)) => Some((rows.as_slice()?, columns.as_slice()?)),
+        None => None,
+    };
+    with_pair(measure, x, y, run, |pair, job| match cells {
         Some((rows, columns)) => pair.accumulated_costs(rows, columns, job, out),
         None => pair.local_costs(job, out),
     })
@@ -103,11 +110,13 @@ fn with_pair<T: Send>(
         let raised = OnceLock::new();
         let outcome = enter(py, run, LONG, |job| {
             let row_costs = |i: usize, j: usize, out: &mut [f64]| {
-                job.check()?;
-                let called = Python::attach(|py| {
-                    call_along_row(function.bind(py), &xs[i], &ys[j..], (i, j), out)
-                });
-                called.map_err(|error| raised.set(error)).map_err(|_| Error::Stop(Stop::Cancelled))
+                (j..).step_by(CALLS).zip(out.chunks_mut(CALLS)).try_for_each(|(j, out)| {
+                    job.check()?;
+                    let called = Python::attach(|py| {
+                        call_along_row(function.bind(py), &xs[i], &ys[j..], (i, j), out)
+                    });
+                    called.map_err(|error| raised.set(error)).map_err(|_| Stop::Cancelled.into())
+                })
             };
             work(&Pair::of_costs(inner, xs.len(), ys.len(), &row_costs), job)
         });
@@ -135,7 +144,12 @@ fn points(py: Python<'_>, series: Series<'_>, scalars: bool) -> PyResult<Vec<Py<
     let array = to_array(py, series)?.into_any();
     array.getattr("flags")?.setattr("writeable", false)?;
     let points = if scalars { array.call_method0("ravel")? } else { array };
-    points.try_iter()?.map(|point| Ok(point?.unbind())).collect()
+    let mut all = Vec::new();
+    reserve(&mut all, series.len).map_err(Raise::raise)?;
+    for point in points.try_iter()? {
+        all.push(point?.unbind());
+    }
+    Ok(all)
 }
 
 fn call_along_row(

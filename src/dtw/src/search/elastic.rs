@@ -6,16 +6,17 @@
 //! be done in chunks.
 //!
 //! Only the best match of each short piece is kept. Taking a match can only worsen the others, so
-//! a piece is computed again only when its match is next in line but overlaps one already taken.
+//! a piece is computed again only when its match is next in line: taken, or overlapping one that is.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use warpmatch_runtime::{Job, VectorLevel, reserve};
+use warpmatch_runtime::{Job, Stop, VectorLevel, filled, reserve};
 
-use super::{Match, Search, Taken};
+use super::taken::Taken;
+use super::{Match, Search};
 use crate::collection::Series;
 use crate::error::{Error, Result};
 use crate::grid::Grid;
@@ -32,10 +33,12 @@ struct Piece {
     first: usize,
     end: usize,
     origin: usize,
+    /// The rescan that found it, or 0.
+    round: usize,
 }
 
 /// The pieces of some columns, and where the match of the last column starts.
-type Scanned = (Vec<Piece>, usize);
+type Scanned = (Vec<Reverse<Piece>>, usize);
 
 struct Scanner<'a> {
     search: &'a Search<'a>,
@@ -45,45 +48,49 @@ struct Scanner<'a> {
     job: &'a Job<'a>,
     /// The points that the derivative leaves out at each end.
     trim: usize,
+    columns: usize,
+    /// No piece crosses a multiple of this.
+    stride: usize,
 }
 
 pub(super) fn search(search: &Search<'_>, level: VectorLevel, job: &Job<'_>) -> Result<Vec<Match>> {
     let query = search.query;
     let measure = Measure { tracks_starts: true, ..search.measure.clone() };
-    let scanner =
-        Scanner { search, trim: measure.preparation.derivative.into(), measure, query, level, job };
-    let mut pieces: BinaryHeap<_> = scanner.scan_all()?.into_iter().map(Reverse).collect();
-    let (mut taken, mut matches, mut pulse) = (Taken::default(), Vec::new(), job.pulse());
-    while matches.len() < search.k {
-        let Some(Reverse(piece)) = pieces.pop() else { break };
-        pulse.beat((query.len * (piece.end - piece.origin)) as u64)?;
+    let trim = usize::from(measure.preparation.derivative);
+    let (columns, stride) = (search.len - 2 * trim, SHORTEST_PIECE.max(2 * query.len));
+    let scanner = Scanner { search, trim, columns, stride, measure, query, level, job };
+    let mut pieces = BinaryHeap::from(scanner.scan_all()?);
+    let (mut taken, mut matches, mut pulse) = (Taken::new(columns)?, Vec::new(), job.pulse());
+    // For each stride, the last rescan that replaced all its pieces.
+    let (mut renewed, mut round) = (filled(0, columns.div_ceil(stride))?, 0);
+    while let Some(Reverse(piece)) = pieces.pop() {
+        if piece.round < renewed[piece.first / stride] {
+            continue;
+        }
+        pulse.beat((query.len * (piece.end - piece.first + SHORTEST_PIECE)) as u64)?;
         let Match { distance, start, stop } = piece.best;
         if taken.take(start..stop) {
             reserve(&mut matches, 1)?;
-            matches.push(Match {
-                distance,
-                start: start + scanner.trim,
-                stop: stop + scanner.trim,
-            });
-            pieces.push(Reverse(piece));
-            continue;
-        }
-        // Walk back over the gaps between the matches that touch this piece.
-        let mut end = piece.end;
-        for (&start, &stop) in taken.0.range(..piece.end).rev().chain([(&0, &0)]) {
-            if stop.max(piece.first) < end {
-                pieces.extend(
-                    scanner
-                        .scan(stop.max(piece.origin), stop.max(piece.first)..end)?
-                        .0
-                        .into_iter()
-                        .map(Reverse),
-                );
-            }
-            end = start;
-            if end <= piece.first {
+            matches.push(Match { distance, start: start + trim, stop: stop + trim });
+            if matches.len() == search.k {
                 break;
             }
+        }
+        round += 1;
+        let barrier = taken.after_last(piece.origin..piece.first, true);
+        let (origin, mut ends) = (barrier.unwrap_or(piece.origin), piece.first..piece.end);
+        if barrier.is_some() && piece.first - origin > stride {
+            // On a plateau, many pieces have this distant origin. One table serves them all.
+            let strides =
+                origin.div_ceil(stride)..(2 * piece.end - origin).min(columns).div_ceil(stride);
+            ends = strides.start * stride..columns.min(strides.end * stride);
+            renewed[strides].fill(round);
+        }
+        for gap in taken.gaps(origin..ends.end).take_while(|gap| gap.end > ends.start) {
+            let found = scanner.scan(gap.start, gap.start.max(ends.start)..gap.end, round)?.0;
+            let bytes = ((pieces.len() + found.len()) * size_of::<Piece>()) as u128;
+            pieces.try_reserve(found.len()).map_err(|_| Stop::OutOfMemory { bytes })?;
+            pieces.extend(found);
         }
     }
     Ok(matches)
@@ -92,8 +99,8 @@ pub(super) fn search(search: &Search<'_>, level: VectorLevel, job: &Job<'_>) -> 
 impl Scanner<'_> {
     /// Scans the chunks in parallel, each from a guess at its origin, and then in order again
     /// wherever the chunk before shows that the guess was too late.
-    fn scan_all(&self) -> Result<Vec<Piece>> {
-        let (n, columns) = (self.query.len, self.search.len - 2 * self.trim);
+    fn scan_all(&self) -> Result<Vec<Reverse<Piece>>> {
+        let (n, columns) = (self.query.len, self.columns);
         let chunk = CHUNK.max(32 * n);
         let guess = |first: usize| first.saturating_sub(4 * n + SHORTEST_PIECE);
         let chunks = vec![OnceLock::new(); columns.div_ceil(chunk)];
@@ -105,7 +112,7 @@ impl Scanner<'_> {
             || Ok(()),
             |(), index| {
                 let ends = index * chunk..columns.min((index + 1) * chunk);
-                let scanned = self.scan(guess(ends.start), ends.clone())?;
+                let scanned = self.scan(guess(ends.start), ends.clone(), 0)?;
                 chunks[index].get_or_init(|| scanned);
                 self.job.advance(ends.len() as u64);
                 Ok::<_, Error>(())
@@ -124,7 +131,7 @@ impl Scanner<'_> {
             done = columns
                 .min(first + if late { (first - origin).next_multiple_of(chunk) } else { chunk });
             let (found, last_start): Scanned =
-                if late { self.scan(origin, first..done)? } else { scanned };
+                if late { self.scan(origin, first..done, 0)? } else { scanned };
             reserve(&mut pieces, found.len())?;
             pieces.extend(found);
             origin = last_start;
@@ -133,8 +140,8 @@ impl Scanner<'_> {
     }
 
     /// The matches that start at `origin` or later, and end in `ends`.
-    fn scan(&self, origin: usize, ends: Range<usize>) -> Result<Scanned> {
-        let Self { search, ref measure, query, level, job, trim } = *self;
+    fn scan(&self, origin: usize, ends: Range<usize>, round: usize) -> Result<Scanned> {
+        let Self { search, ref measure, query, level, job, trim, stride, .. } = *self;
         let (mut buffer, mut grid, n) = (Vec::new(), Grid::default(), query.len);
         let series =
             search.chunk(origin..ends.end + 2 * trim, &measure.preparation, &mut buffer)?;
@@ -154,9 +161,9 @@ impl Scanner<'_> {
             .expect("there is no cutoff");
         let start = |column: usize| origin + last.start(column - origin);
 
-        let (mut pieces, size) = (Vec::new(), SHORTEST_PIECE.max(2 * n));
-        for first in ends.clone().step_by(size) {
-            let end = ends.end.min(first + size);
+        let mut pieces = Vec::new();
+        for index in ends.start / stride..ends.end.div_ceil(stride) {
+            let (first, end) = (ends.start.max(index * stride), ends.end.min((index + 1) * stride));
             let mut best = Match { distance: f64::INFINITY, start: 0, stop: 0 };
             let mut least = f64::INFINITY;
             for column in first..end {
@@ -175,7 +182,8 @@ impl Scanner<'_> {
                 }
             }
             if best.distance.is_finite() {
-                pieces.push(Piece { best, first, end, origin: start(first) });
+                reserve(&mut pieces, 1)?;
+                pieces.push(Reverse(Piece { best, first, end, origin: start(first), round }));
             }
         }
         Ok((pieces, start(ends.end - 1)))

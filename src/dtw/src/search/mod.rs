@@ -6,9 +6,9 @@
 mod elastic;
 mod norms;
 mod sliding;
+mod taken;
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ndarray::ArrayViewMut2;
@@ -91,21 +91,5 @@ impl Search<'_> {
         };
         let len = preparation.apply(&mut buffer[..len * channels], len).map_err(flawed)?;
         Ok(Series::new(&buffer[..len * channels], channels))
-    }
-}
-
-/// The stretches that the matches so far cover: each one's stop, by its start.
-#[derive(Default)]
-struct Taken(BTreeMap<usize, usize>);
-
-impl Taken {
-    /// Takes a stretch unless it overlaps one that is taken.
-    fn take(&mut self, stretch: Range<usize>) -> bool {
-        let free =
-            self.0.range(..stretch.end).next_back().is_none_or(|(_, &stop)| stop <= stretch.start);
-        if free {
-            self.0.insert(stretch.start, stretch.end);
-        }
-        free
     }
 }

@@ -8,7 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use warpmatch_runtime::{Job, VectorLevel, filled, reserve};
 
-use super::{Match, Search, Taken, norms};
+use super::taken::Taken;
+use super::{Match, Search, norms};
 use crate::batch::{Batch, Block};
 use crate::collection::Series;
 use crate::error::{Error, Result};
@@ -39,7 +40,8 @@ pub(super) fn search(search: &Search<'_>, level: VectorLevel, job: &Job<'_>) -> 
         order = envelope.telling_columns()?;
     }
     let worst = Match { distance: measure.max_distance, start: 0, stop: usize::MAX };
-    let found = Mutex::new(Found { matches: Vec::new(), settled: 0, worst, n, k: search.k });
+    let taken = Taken::new(search.len + n)?;
+    let found = Mutex::new(Found { matches: Vec::new(), settled: 0, worst, taken, n, k: search.k });
     let shared = Shared {
         search,
         query,
@@ -59,14 +61,12 @@ pub(super) fn search(search: &Search<'_>, level: VectorLevel, job: &Job<'_>) -> 
         Ok::<_, Error>(())
     })?;
 
-    let mut matches = found.into_inner().unwrap_or_else(PoisonError::into_inner).matches;
+    let Found { mut matches, mut taken, .. } =
+        found.into_inner().unwrap_or_else(PoisonError::into_inner);
     matches.sort_unstable();
-    let mut taken = Taken::default();
-    Ok(matches
-        .into_iter()
-        .filter(|found| taken.take(found.start..found.stop))
-        .take(search.k)
-        .collect())
+    matches.retain(|found| taken.take(found.start..found.stop));
+    matches.truncate(search.k);
+    Ok(matches)
 }
 
 /// Every window so far that could be among the matches.
@@ -76,6 +76,8 @@ struct Found {
     settled: usize,
     /// The k-th match is no worse than this.
     worst: Match,
+    /// Scratch space, which is left empty.
+    taken: Taken,
     n: usize,
     k: usize,
 }
@@ -92,16 +94,13 @@ impl Found {
             // One match can overlap only one of some windows that are two lengths apart, so with
             // k of those, the k-th match is no worse than the worst of them.
             self.matches.sort_unstable();
-            let mut taken = Taken::default();
-            let mut apart = self
-                .matches
-                .iter()
-                .enumerate()
-                .filter(|(_, found)| taken.take(found.start..found.stop + self.n - 1));
-            if let Some((index, &worst)) = apart.nth(self.k - 1) {
+            let stretch = |found: &Match| found.start..found.stop + self.n - 1;
+            let apart = self.matches.iter().filter(|found| self.taken.take(stretch(found)));
+            if let Some(&worst) = { apart }.nth(self.k - 1) {
                 self.worst = worst;
-                self.matches.truncate(index + 1);
+                self.matches.truncate(self.matches.partition_point(|found| *found <= worst));
             }
+            self.matches.iter().for_each(|found| self.taken.release(stretch(found)));
             self.settled = self.matches.len();
         }
         Ok(self.worst.distance)

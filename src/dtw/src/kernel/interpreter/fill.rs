@@ -2,23 +2,27 @@
 
 use std::ops::Range;
 
+use warpmatch_runtime::Pulse;
+
 use super::{Costs, Interpreter, Line};
+use crate::error::Result;
 use crate::kernel::cost::local;
 use crate::kernel::lanes::{Kernel, Lanes, Real};
 use crate::pattern::Move;
 
-pub(super) struct Fill<'a, T> {
+pub(super) struct Fill<'a, 'job, T> {
     pub(super) table: &'a Interpreter<'a, T>,
     pub(super) i: usize,
     pub(super) line: &'a mut Line<T>,
     pub(super) above: &'a [Line<T>],
+    pub(super) pulse: &'a mut Pulse<'job>,
 }
 
-impl<T: Real> Kernel<T> for Fill<'_, T> {
-    type Output = ();
+impl<T: Real> Kernel<T> for Fill<'_, '_, T> {
+    type Output = Result<()>;
 
     #[inline(always)]
-    fn run<V: Lanes<Real = T>>(mut self, token: V::Token) {
+    fn run<V: Lanes<Real = T>>(mut self, token: V::Token) -> Result<()> {
         let table = self.table;
         let whole = self.line.costs.len() / V::LEN * V::LEN;
         self.fill_costs::<V>(token, 0..whole);
@@ -33,11 +37,12 @@ impl<T: Real> Kernel<T> for Fill<'_, T> {
         let moves = || table.pattern.moves.iter().enumerate();
         for (index, step) in moves().filter(|(_, step)| step.origin.0 > 0) {
             self.relax_at_once::<V>(token, index, self.columns(step));
+            self.pulse.beat(4 * self.line.sums.len() as u64)?;
         }
         self.clear_outside_lane_windows();
         let mut along = moves().filter(|(_, step)| step.origin.0 == 0);
         match (along.next(), along.next()) {
-            (None, _) => return,
+            (None, _) => return Ok(()),
             (Some((index, step)), None) if step.origin.1 == 1 && !table.measure.counts_steps() => {
                 if table.lanes == 1 {
                     self.carry::<T>((), step)
@@ -50,6 +55,7 @@ impl<T: Real> Kernel<T> for Fill<'_, T> {
             }
             _ => {
                 for column in self.line.window.clone() {
+                    self.pulse.beat(64 * table.pattern.moves.len() as u64)?;
                     for (index, step) in moves().filter(|(_, step)| step.origin.0 == 0) {
                         if self.columns(step).contains(&column) {
                             let columns = column..column + 1;
@@ -64,10 +70,11 @@ impl<T: Real> Kernel<T> for Fill<'_, T> {
             }
         }
         self.clear_outside_lane_windows();
+        Ok(())
     }
 }
 
-impl<T: Real> Fill<'_, T> {
+impl<T: Real> Fill<'_, '_, T> {
     #[inline(always)]
     fn fill_costs<V: Lanes<Real = T>>(&mut self, token: V::Token, elements: Range<usize>) {
         let Costs::Between(x, y) = self.table.costs else { return };

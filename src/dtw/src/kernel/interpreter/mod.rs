@@ -106,7 +106,7 @@ pub(crate) struct Interpreter<'a, T> {
 impl<T: Real> Interpreter<'_, T> {
     /// Readies `lines` for the first row.
     pub fn start(&self, lines: &mut Lines<T>) -> Result<()> {
-        lines.0.resize_with(self.pattern.reach().0 + 1, Line::default);
+        lines.0.resize_with(self.pattern.height() + 1, Line::default);
         lines.0.iter_mut().for_each(|line| line.window = 0..0);
         if self.measure.open_begin {
             // Paths start anywhere in a free row above the table.
@@ -130,8 +130,9 @@ impl<T: Real> Interpreter<'_, T> {
         lines.0.rotate_right(1);
         let (line, above) = lines.0.split_first_mut().expect("start made the lines");
         let ((rows, columns), spans) = (self.pattern.reach(), &self.grid.spans);
-        let used =
-            spans[i..spans.len().min(i + rows)].iter().fold(spans[i], |all, &span| all.hull(span));
+        let used = spans[i..spans.len().min(i + rows + 1)]
+            .iter()
+            .fold(spans[i], |all, &span| all.hull(span));
         line.stored = Span::new(used.lo().saturating_sub(columns), used.hi()).before(end).columns();
         (line.window, line.lanes) = (spans[i].before(end).columns(), self.lanes);
         let len = line.stored.len() * self.lanes;
@@ -147,8 +148,8 @@ impl<T: Real> Interpreter<'_, T> {
         if let Costs::Given(row_costs) = self.costs {
             row_costs(i, line.stored.start, &mut line.costs)?;
         }
-        dispatch(self.level, Fill { table: self, i, line, above });
+        dispatch(self.level, Fill { table: self, i, line, above, pulse: &mut *pulse })?;
         let channels = if let Costs::Between(x, _) = self.costs { x.channels } else { 1 };
-        Ok(pulse.beat(((len + 64) * (4 * self.pattern.moves.len() + channels)) as u64)?)
+        Ok(pulse.beat(((len + 64) * channels + 256 * self.pattern.moves.len()) as u64)?)
     }
 }
