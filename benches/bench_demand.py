@@ -25,6 +25,7 @@ CLUSTERS = 4
 def write_log(path, orders, days=365):
     """A year of simulated orders, unsorted within each day: 32 bytes an order."""
     import polars as pl
+
     from warpmatch.datasets import make_demand
 
     made, random, done = make_demand(days, random_state=0), np.random.default_rng(0), 0
@@ -32,7 +33,7 @@ def write_log(path, orders, days=365):
     with open(path, "wb") as file:
         for date, day in zip(made.dates, counts, strict=True):
             seconds = np.repeat(np.arange(144) * 600, day) + random.integers(0, 600, day.sum())
-            times = date.astype("datetime64[s]") + random.permutation(seconds)
+            times = date.astype("datetime64[s]") + random.permutation(seconds).astype("m8[s]")
             columns = {
                 "order_id": done + np.arange(len(times)),
                 "time": times.astype("datetime64[ms]"),

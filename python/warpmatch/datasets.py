@@ -78,7 +78,7 @@ def make_demand(
         random_state = _checks.integer("random_state", random_state, at_least=0)
     random = np.random.default_rng(random_state)
 
-    dates = _FIRST_DAY + np.arange(n_days)
+    dates = _FIRST_DAY + np.arange(n_days).astype("timedelta64[D]")
     kinds = np.where(np.arange(n_days) % 21 == 16, "storm", "working")
     kinds[~np.is_busday(dates) | (dates == dates.astype("datetime64[Y]"))] = "rest"
 

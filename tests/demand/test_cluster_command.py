@@ -77,6 +77,8 @@ def test_users_text_stays_text(capsys):
     assert "\x1b" not in capsys.readouterr().out
     page = Page("out/report.html")
     assert f"<b> {HOSTILE}: 7 days" in page.text
+    links = [tag["href"] for tag in page.tags if "href" in tag]
+    assert links == ["#" + tag["id"] for tag in page.tags if tag["tag"] == "section"]
     assert "script" not in {tag["tag"] for tag in page.tags}
     assert set(pd.read_csv("out/days.csv").group) == {"'" + HOSTILE, "浦东"}
 

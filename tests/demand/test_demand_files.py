@@ -43,6 +43,7 @@ ORDINARY = {
     "mac line ends": TEXT.replace("\n", "\r"),
     "mixed line ends": TEXT.replace("\n", "\r\n", 9),
     "title": "Orders, January\n\n" + TEXT,
+    "title with commas": "Orders by hour, North, January, 2024\n" + TEXT,
     "padded title": "Orders,\n,\n" + TEXT,
     "title with a line break": '"Orders\nof January"\n' + TEXT,
     "export details": "Exported,2024-02-01\nBy,the shop\n" + TEXT,
@@ -59,6 +60,16 @@ ORDINARY = {
         line.replace(",", "\t") + "\tx" * (1 - i % 2) for i, line in enumerate(LINES)
     ),
     "semicolons in a column": TEXT.replace("\n", ",a;b\n").replace("a;b", "app", 1),
+    "quoted after a space": "\n".join('"{}", "{}"'.format(*line.split(",")) for line in LINES),
+    "inches": TEXT.replace("\n", ',12" pizza\n', 7).replace('12" pizza', "item", 1),
+    "line breaks in cells": slots()
+    .assign(note='Due\n2024-02-01, "or so"', app="a", shop="b")
+    .to_csv(),
+    "currency": slots().assign(orders=lambda t: t.orders.map("${:,.2f}".format)).to_csv(),
+    "ids": slots().assign(id=lambda t: t.index + 500).to_csv(index=False),
+    "parts of the time too": slots()
+    .assign(date=lambda t: t.time.dt.date, clock=lambda t: t.time.dt.time)
+    .to_csv(index=False),
     "midnight as a date": TEXT.replace(" 00:00:00", ""),
     "one other spelling": with_row(400, LINES[399].replace("-", "/")),
 }
@@ -81,12 +92,29 @@ def test_an_ordinary_file(read, name):
         "%d-%b-%y %H:%M",
         "%A, %B %d, %Y %I:%M %p",
         "%Y年%m月%d日 %H:%M",
+        "%Y年%m月%d日 %H时%M分",
+        "%y-%m-%d %H:%M",
+        "%d-%m-%y %H:%M",
         "%Y%m%d%H%M",
         "%Y%m%dT%H%M%S",
     ],
 )
 def test_a_spelling_of_dates(read, form):
     assert_clean(read(slots().to_csv(index=False, date_format=form)))
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y%m%d%H", "%d.%m.%Y %H.%M", "%a %b %d %H:%M:%S %Y", "%m/%d/%Y %I %p"]
+)
+def test_any_other_spelling_needs_its_format(read, form):
+    content = slots().to_csv(index=False, date_format=form)
+    with pytest.raises(ValueError, match="--time-format"):
+        read(content)
+    assert_clean(read(content, time_format=form))
+
+
+def test_a_format_of_dates_alone(read):
+    assert_clean(read(wide(range(24)).to_csv(date_format="%j/%Y"), time_format="%j/%Y"))
 
 
 @pytest.mark.parametrize(("per_second", "origin"), [(1, 0), (1e3, 0), (1 / 86400, 25569)])
@@ -102,6 +130,9 @@ def test_times_as_numbers(read, per_second, origin):
         ("hr", lambda t: t.hour),
         ("小时", lambda t: t.hour + 1),
         ("from", lambda t: t.time),
+        ("hour", lambda t: t.strftime("%I %p")),
+        ("时段", lambda t: t.hour.map("{}时".format)),
+        ("at", lambda t: t.strftime("1899-12-30 %H:%M:%S")),
         ("span", lambda t: [f"{h:02}:00-{h + 1:02}:00" for h in t.hour]),
     ],
 )
@@ -114,7 +145,14 @@ def test_the_hour_in_its_own_column(read, name, hour):
 
 @pytest.mark.parametrize(
     "name",
-    [lambda h: f"{h:02}:00", str, "h{}".format, lambda h: f"{h % 12 or 12} {'AP'[h // 12]}M"],
+    [
+        lambda h: f"{h:02}:00",
+        str,
+        "h{}".format,
+        "{:02}00".format,
+        lambda h: f"{h}-{h + 1}",
+        lambda h: f"{h % 12 or 12} {'AP'[h // 12]}M",
+    ],
 )
 def test_one_row_a_day(read, name):
     table = wide([name(h) for h in range(24)]).assign(Total=COUNTS.sum(axis=1))
@@ -126,6 +164,20 @@ def test_one_row_a_day_with_many_numbered_slots(read):
     counts = np.repeat(COUNTS, 12, axis=1)
     table = pd.DataFrame(counts, pd.date_range("2024-01-01", periods=21)).add_prefix("slot_")
     assert_clean(read(table.to_csv()), counts)
+
+
+@pytest.mark.parametrize("names", [range(0, 24, 2), [f"slot {i}" for i in range(1, 13)]])
+def test_one_row_a_day_in_slots_of_two_hours(read, names):
+    table = pd.DataFrame(COUNTS[:, ::2], pd.date_range("2024-01-01", periods=21), names)
+    days = read(table.assign(fares=2.5).to_csv())
+    assert_clean(days, COUNTS[:, ::2])
+    assert "not used: 'fares'" in days.notes[1]
+
+
+def test_a_frame_of_floats_with_a_gap_is_not_read_as_text():
+    table = slots(COUNTS % 900 + 1.125)
+    table.loc[50, "orders"] = np.nan
+    assert read_days(table).totals.sum() == table.orders.sum()
 
 
 @pytest.mark.parametrize("marks", [(",", "."), (".", ","), ("\xa0", ","), ("", ","), ("'", ".")])
@@ -177,7 +229,29 @@ SHORT = slots(COUNTS[:12])
 FEW = COUNTS // 20 + 1
 ROUNDED = orders(FEW).assign(time=lambda log: log.time.dt.floor("h"), fare=3)
 LATE = slots().assign(time=lambda t: t.time + pd.to_timedelta(t.index % 17, "s"))
+EIGHTHS = COUNTS % 900 + 1 + (COUNTS % 2) / 8
 SETTLED = {
+    "three decimals among whole numbers": (
+        slots(EIGHTHS).to_csv(index=False, float_format="%g"),
+        "--decimal",
+        {"decimal": "."},
+        EIGHTHS,
+    ),
+    "one day-first date": (
+        SHORT.to_csv(index=False, date_format="%m/%d/%Y %H:%M") + "13/01/2024 00:00,5",
+        "row 26: the date '01/02/2024' is ambiguous",
+        {"date_order": "mdy", "skip_bad_rows": True},
+        COUNTS[:12],
+    ),
+    "a date and an hour beside a later time": (
+        slots()
+        .assign(day=lambda t: t.time.dt.date, at=lambda t: t.time.dt.time)
+        .assign(time=lambda t: t.time + pd.Timedelta("1h"))
+        .to_csv(index=False),
+        "--time: 'time', 'day'",
+        {"time": "day"},
+        COUNTS,
+    ),
     "day first": (
         SHORT.to_csv(index=False, date_format="%d/%m/%Y %H:%M"),
         r"row 26: the date '02/01/2024' is ambiguous; --date-order dmy reads it as 2024-01-02",
@@ -258,7 +332,12 @@ def test_no_row_is_dropped_silently(read, number, row, message):
         (LINES[0], {}, "no rows below"),
         ("a,b\n1,2\n3,4\n", {}, "no column holds dates"),
         ("date,n\n2024-01-01,2\n2024-01-02,4\n", {}, "no time of day"),
-        (with_row(9, LINES[8].replace(",", ',"')), {}, "quotation mark"),
+        (with_row(9, LINES[8].replace(",", ',"')), {}, "row 9: a quotation mark"),
+        (TEXT + "\n".join(LINES[1:]), {}, "the same in every column"),
+        (TEXT + "time,refunds\n2024-01-22 00:00:00,1", {}, "row 506: the header comes again"),
+        (orders().to_csv(date_format="%Y-%m-%d %I:%M:%S"), {}, "12-hour clock"),
+        (wide([f"{h % 12}:00" for h in range(24)]).to_csv(), {}, "several columns are for 00:00"),
+        (TEXT, {"time_format": "%d.%m.%Y"}, "no column has times of the form"),
         (with_row(9, LINES[8].replace(":00:", ":07:")), {}, "row 9: 07:07 does not start"),
         (TEXT + "\n".join(LINES[1:200]), {"value": "orders"}, "comes again"),
         (TEXT.encode("utf-16-le"), {}, "--encoding"),
@@ -278,10 +357,36 @@ def test_a_clear_refusal(read, content, options, message):
         read(content, **options)
 
 
-@pytest.mark.parametrize("name", ["table.xlsx", "table.parquet"])
+@pytest.mark.parametrize("name", ["table.xlsx", "table.parquet", "table.csv.gz"])
 def test_a_damaged_file(read, name):
     with pytest.raises(ValueError, match="cannot be read"):
-        read(TEXT, name)
+        read(gzip.compress(TEXT.encode())[:900], name)
+
+
+@pytest.mark.parametrize("closed_in", [None, 5001, 5100])
+def test_an_open_quotation_mark_swallows_no_orders(read, closed_in):
+    log = orders().assign(item="x")
+    log.loc[5000, "item"] = "<big"
+    if closed_in:
+        log.loc[closed_in, "item"] = "small<"
+    with pytest.raises(ValueError, match="row 5002: a quotation mark"):
+        read(log.to_csv(index=False).replace("<", '"'))
+
+
+def test_where_hides_no_row_whose_fields_have_slipped(read):
+    log = orders().assign(name="Bo", store=lambda t: np.where(t.index < 9, "store", "web"))
+    content = log.to_csv(index=False)
+    assert read(content, where={"store": "web"}).totals.sum() == len(log) - 9
+    with pytest.raises(ValueError, match="row 11: it has more fields"):
+        read(content.replace("Bo,web", "Bo, Jr,web", 1), where={"store": "web"})
+
+
+def test_a_doubtful_log_gets_a_note():
+    log = orders()
+    assert len(read_days(log).notes) == 1
+    assert "down to chance" in read_days(log[:200]).notes[1]
+    log.loc[:999, "time"] = log.time.dt.normalize()
+    assert "pile up at midnight" in read_days(log).notes[1]
 
 
 def test_where_and_by_take_labels_as_people_type_them():

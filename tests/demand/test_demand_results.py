@@ -98,6 +98,14 @@ def test_one_new_day_is_read_like_the_known_ones():
         cluster(slots()).assign(DAYS)
 
 
+def test_what_a_new_day_lacks_is_not_taken_for_zero():
+    today = slots(COUNTS[1:2], "2024-02-06").astype(str)
+    today.loc[7:9, "orders"] = "offline"
+    result = cluster(slots()).assign(today, skip_bad_rows=True)
+    assert result.assigned.reason[0].startswith("partial day")
+    assert "New days: Skipped 3 unreadable" in result.summary()
+
+
 def test_a_group_with_too_few_days_is_listed():
     table = pd.concat(
         [slots().assign(zone=10), slots().assign(zone=9), slots()[:48].assign(zone=1)]

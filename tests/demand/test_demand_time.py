@@ -75,8 +75,9 @@ def test_a_day_that_starts_at_four(table, counts):
     assert [first for first, _, _ in left_out(days)] == ["2023-12-31", "2024-01-21"]
 
 
-def test_columns_that_run_past_midnight():
-    table = wide([f"{(h + 6) % 24}:00" for h in range(24)])
+@pytest.mark.parametrize("minutes", [":00", ""])
+def test_columns_that_run_past_midnight(minutes):
+    table = wide([f"{(h + 6) % 24}{minutes}" for h in range(24)])
     assert_array_equal(read_days(table, day_start="6").values, COUNTS)
 
 
@@ -117,11 +118,33 @@ def test_a_log_that_starts_late_stops_early_and_has_a_stray_date():
     )
     assert_array_equal(days.values, FEW[1:-1])
     assert left_out(days) == [
-        ("2009-01-01", "2009-01-01", "partial day: no orders from 01:00"),
+        ("2009-01-01", "2009-01-01", "only stray orders"),
         ("2009-01-02", "2023-12-31", "no rows"),
         ("2024-01-01", "2024-01-01", "partial day: no orders before 09:00"),
         ("2024-01-21", "2024-01-21", "partial day: no orders from 15:00"),
     ]
+
+
+def test_a_few_orders_just_outside_a_log_add_no_days():
+    strays = pd.to_datetime(["2023-12-28 00:10", "2023-12-28 23:10", "2024-01-22 08:00"])
+    log = orders().query("time >= '2024-01-01 09:00'")
+    days = read_days(pd.concat([log, pd.DataFrame({"time": strays})]), bin="1h")
+    assert_array_equal(days.values, FEW[1:])
+    assert left_out(days) == [
+        ("2023-12-28", "2023-12-28", "only stray orders"),
+        ("2023-12-29", "2023-12-31", "no rows"),
+        ("2024-01-01", "2024-01-01", "partial day: no orders before 09:00"),
+        ("2024-01-22", "2024-01-22", "only stray orders"),
+    ]
+
+
+def test_a_table_that_omits_its_zeros():
+    counts = COUNTS // 300
+    table = slots(counts).query("orders > 0")
+    assert any("--zero-gaps" in note for note in read_days(table).notes)
+    assert_array_equal(read_days(table, zero_gaps=True).values, counts)
+    blanks = slots(np.where(counts > 0, counts, np.nan))
+    assert_array_equal(read_days(blanks, zero_gaps=True).values, counts)
 
 
 def test_opening_hours_are_not_gaps():

@@ -30,9 +30,11 @@ _READING: dict[str, dict[str, dict[str, Any]]] = {
             "metavar": "SHARE",
             "help": "of slots that a day may lack (default: 0.1)",
         },
+        "zero_gaps": {"action": "store_true", "help": "an absent or blank slot had no demand"},
     },
     "awkward files": {
         "date_order": {"choices": ["dmy", "mdy", "ymd"], "help": "for dates such as 01/02/2024"},
+        "time_format": {"metavar": "FORMAT", "help": "for other times, as '%%d.%%m.%%Y %%H.%%M'"},
         "decimal": {"metavar": "MARK", "help": "'.' or ',', for numbers such as 1,234"},
         "encoding": {"metavar": "NAME", "help": "as gbk or cp1252 (default: UTF-8 or UTF-16)"},
         "separator": {"metavar": "CHAR", "help": "between fields; 'tab' for a tab"},

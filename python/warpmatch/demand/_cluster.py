@@ -45,6 +45,10 @@ def read_days(
         The zone whose days are wanted, and whether times that name no zone are in UTC.
     max_gaps
         The share of its slots that a day may lack, 0.1 by default. Beyond it, the day is left out.
+    zero_gaps
+        In a table of counts, take an absent or blank slot as zero, not as missing.
+    time_format
+        A format of `strptime`, for times in an unusual spelling.
     date_order : {"dmy", "mdy", "ymd"}
     decimal : {".", ","}
         These settle ambiguous dates and numbers.

@@ -46,6 +46,8 @@ class Days:
     left_out : tuple of (date, last_date, reason)
     notes : tuple of str
         How the table was read.
+    closed : ndarray of shape (slots,), of bool, optional
+        The slots that hardly any day of a table has, and that were taken as zero.
 
     Examples
     --------
@@ -61,6 +63,7 @@ class Days:
     totals: Floats | None = None
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
+    closed: NDArray[np.bool_] | None = None
 
     def __post_init__(self) -> None:
         dates, values = np.array(self.dates, "datetime64[D]"), np.array(self.values, np.float64)

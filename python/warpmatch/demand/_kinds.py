@@ -15,6 +15,7 @@ from warpmatch.demand._options import HOUR, MINUTE
 
 FEWEST_DAYS = 3
 _NEIGHBOURS = 5
+_TIMINGS = 3  # of a job of milliseconds, which warming up would otherwise swamp
 
 
 class Method(NamedTuple):
@@ -99,11 +100,13 @@ class Kinds:
         return leads * self.days.slot / MINUTE
 
     def sees_only_part(self, new: Days) -> bool:
-        """A table of one day has no others to show that it stops early, but the known days can."""
+        """A table of one day has no others to show what it lacks, but the known days can."""
         active = np.flatnonzero(new.values.any(axis=0))
         if not len(active) or new.slot != self.days.slot:
             return False
         sizes = np.abs(self.days.values)
+        if new.closed is not None and np.median(sizes[:, new.closed], axis=0).any():
+            return True
         inside = sizes[:, active[0] : active[-1] + 1].sum(axis=1)
         return bool((inside < 0.9 * sizes.sum(axis=1)).mean() > 0.9)
 
@@ -169,8 +172,12 @@ def _compare(series: Floats, model: "wm.AGNES", run: Run) -> tuple[Method, ...]:
         ("DTW", None),
         ("parallelogram DTW", wm.Parallelogram()),
     ):
-        start = time.perf_counter()
-        labels = wm.AGNES(model.n_clusters_, window=window, **run.controls()).fit(series).labels_
-        seconds = time.perf_counter() - start
-        methods.append(Method(name, labels, seconds, adjusted_rand_score(model.labels_, labels)))
+        seconds = []
+        for _ in range(_TIMINGS if len(series) < 100 else 1):
+            other = wm.AGNES(model.n_clusters_, window=window, **run.controls())
+            start = time.perf_counter()
+            labels = other.fit(series).labels_
+            seconds.append(time.perf_counter() - start)
+        agreement = adjusted_rand_score(model.labels_, labels)
+        methods.append(Method(name, labels, min(seconds), agreement))
     return tuple(methods)

@@ -25,7 +25,9 @@ class ReadOptions(TypedDict, total=False):
     tz: str | None
     utc: bool
     max_gaps: float | None
+    zero_gaps: bool
     date_order: Literal["dmy", "mdy", "ymd"] | None
+    time_format: str | None
     decimal: Literal[".", ","] | None
     encoding: str | None
     separator: str | None
@@ -49,7 +51,9 @@ class Settings:
     tz: str | None = None
     utc: bool = False
     max_gaps: float = 0.1
+    zero_gaps: bool = False
     date_order: str | None = None
+    time_format: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -68,6 +72,7 @@ def parse(options: ReadOptions, by: str | None) -> Settings:
         "tz": _zone,
         "utc": _checks.flag,
         "max_gaps": lambda name, value: _checks.number(name, value, at_least=0, at_most=0.9),
+        "zero_gaps": _checks.flag,
         "date_order": lambda name, value: _checks.choice(name, value, ("dmy", "mdy", "ymd")),
         "decimal": lambda name, value: _checks.choice(name, value, (".", ",")),
         "separator": _separator,

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
 # White text is legible on each.
 _COLOURS = (
-    "#2b6cb0", "#c05621", "#2f855a", "#b83280", "#6b46c1", "#85700f",
-    "#0b7f8c", "#c53030", "#4a5568", "#5c7c12", "#7b341e", "#1a365d",
+    "#2b6cb0", "#c05621", "#2f855a", "#b83280", "#6b46c1", "#4a5568",
+    "#0b7f8c", "#1a365d", "#5c7c12", "#7b341e", "#85700f", "#c53030",
 )  # fmt: skip
 _STYLE: Any = {
     "axes.prop_cycle": mpl.rcsetup.cycler(color=_COLOURS),
@@ -61,6 +61,7 @@ def page(result: "Result", run: Run) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
+    environment.filters["day_name"] = _summary.day_name
     template = environment.from_string(
         (files("warpmatch.demand") / "report.html").read_text("utf-8")
     )
@@ -99,6 +100,8 @@ def _section(
         "days": days,
         "clusters": clusters,
         "unusual": unusual,
+        "left_out": sum((row["last_date"] - row["date"]).days + 1 for row in left_out),
+        "mean_total": np.mean([day["total"] for day in days]),
         "months": _months(days, left_out),
         "tree": _tree(kinds),
     }

@@ -1,6 +1,7 @@
 """What `cluster` returns."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -46,6 +47,7 @@ class Result:
     by: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     title: str = "Kinds of days"
+    new: tuple[Days, ...] = ()  # what `assign` read
     _made: dict[str, list[Record]] = field(default_factory=lambda: {"assigned": []}, init=False)
 
     @property
@@ -80,11 +82,9 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        """How the table was read."""
-        every = [kinds.days for kinds in self.groups] + list(self.skipped)
-        shared = [note for note in every[0].notes if all(note in days.notes for days in every)]
-        own = ((days.group, note) for days in every for note in days.notes if note not in shared)
-        return shared + [f"{self.by} {group}: {note}" for group, note in own]
+        """How the table was read, and after `assign` how the new days were."""
+        known = self._notes([kinds.days for kinds in self.groups] + list(self.skipped))
+        return known + [f"New days: {note}" for note in self._notes(self.new)]
 
     def records(self, table: str) -> list[Record]:
         """One of the tables above, by name, as a list of dicts. This needs no pandas."""
@@ -119,9 +119,10 @@ class Result:
                 **options,
             }
         with Run(n_jobs, progress, timeout) as run:
-            for days in as_groups(source, self.by, options, run):
+            new = tuple(as_groups(source, self.by, options, run))
+            for days in new:
                 rows += _tables.assigned(known.get(days.group), days, run)
-        copy = replace(self)
+        copy = replace(self, new=new)
         copy._made.update(self._made, assigned=rows)
         return copy
 
@@ -161,6 +162,17 @@ class Result:
             files[_files.REPORT] = _report.page(self, run)
         _files.write(Path(folder), files, overwrite)
         return Path(folder, _files.REPORT)
+
+    def _notes(self, every: Sequence[Days]) -> list[str]:
+        """Each note once, after the groups that it is about unless that is all of them."""
+        groups: dict[str, list[str]] = {}
+        for days in every:
+            for note in days.notes:
+                groups.setdefault(note, []).append(str(days.group))
+        return [
+            f"{self.by} {', '.join(names)}: {note}" if len(names) < len(every) else note
+            for note, names in groups.items()
+        ]
 
     def _columns(self, table: str) -> list[str]:
         return ["group"] * (self.groups[0].days.group is not None) + list(_tables.COLUMNS[table])

@@ -20,6 +20,7 @@ _MOST_GROUPS = 2_000
 _MOST_CELLS = 100_000_000  # groups times days times slots
 _LOG_SLOTS = (10 * MINUTE, 20 * MINUTE, 30 * MINUTE, HOUR)
 _ENOUGH_ORDERS = 20  # in the mean slot; with fewer, chance hides the day's shape
+_FEWEST_ORDERS = 50  # in the mean day; with fewer, no slot length helps
 
 
 class Rhythm(NamedTuple):
@@ -38,10 +39,12 @@ class Counted(NamedTuple):
 
 def read(data: object, settings: Settings, run: Run) -> list[Days]:
     """One `Days` for each group, in order; without `by`, just one."""
-    with source.opened(data, settings) as table:
+    with source.opened(data, settings, run) as table:
         chosen = columns.choose(table, settings)
         tally = Tally(table, chosen, settings, run)
         cells, value, rhythm = counted = _count(tally)
+        if rhythm is not None and max(rhythm.usual_rows.values()) > 1:
+            _check_distinct(tally, cells)
     notes = [*_describe(tally, counted), *tally.notes]
     if settings.tz is None and tally.zone in (None, "UTC") and cells["offset"].eq_missing(0).all():
         notes.append("The times are in UTC, and so are the days; --tz gives local ones.")
@@ -51,14 +54,23 @@ def read(data: object, settings: Settings, run: Run) -> list[Days]:
         cells = cells.with_columns(pl.col("written") - math.gcd(*clocks))
         notes.append("The times run up to 24:00, so each was taken as the end of its slot.")
 
+    if not chosen.slots and settings.time_format is None:
+        _check_afternoons(cells)
+
     local, changes = times.local(cells, tally.zone, settings.utc)
     cells = cells.with_columns(time=local)
-    if rhythm is not None:
+    if rhythm is not None and settings.zero_gaps:
+        own_slot = replace(settings, bin=settings.bin or math.lcm(rhythm.step, MINUTE))
+        groups = _of_orders(cells, changes, own_slot)
+    elif rhythm is not None:
         groups = _of_slots(cells, rhythm, changes, settings)
     else:
+        notes += _pile_at_midnight(cells)
         groups = _of_orders(cells, changes, settings)
         if value is None and settings.rows is None and all(map(_is_flat, groups.values())):
             _ask_what_a_row_is(tally)
+        if value is None:
+            groups = {name: _with_doubt(days) for name, days in groups.items()}
     return [
         replace(days, group=None if chosen.by is None else name, notes=(*notes, *days.notes))
         for name, days in groups.items()
@@ -71,9 +83,11 @@ def _describe(tally: Tally, counted: Counted) -> list[str]:
     form = "an order" if counted.rhythm is None else "a day" if chosen.slots else "a time slot"
     when = " and ".join(repr(names[i]) for i in (chosen.time, chosen.hour) if i is not None)
     what = "counted the rows" if counted.value is None else f"added up {names[counted.value]!r}"
+    unused = [names[i] for i in chosen.values if chosen.slots and i not in chosen.slots]
     return [
         f"Read {rows:,} rows, each {form}, by {when}{'' if chosen.slots else f'; {what}'}.",
         *(f"Kept the rows where {names[i]!r} is {listed(it)}." for i, it in chosen.where.items()),
+        *[f"These columns name no slot, and were not used: {listed(unused)}."] * bool(unused),
     ]
 
 
@@ -119,6 +133,39 @@ def _ask_what_a_row_is(tally: Tally) -> None:
             "each row could be one order, or hold a number of them; count the rows with "
             f"--rows orders, or choose with --value: {listed(names)}"
         )
+
+
+def _check_distinct(tally: Tally, cells: pl.DataFrame) -> None:
+    """Several rows for each slot are several series, unless one export was pasted twice."""
+    if tally.repeats_rows(row := cells["row"][cells["total"].arg_max() or 0]):
+        raise ValueError(
+            f"row {row}: it comes again later, the same in every column; remove the repeats, or "
+            "add them up with --rows orders"
+        )
+
+
+def _check_afternoons(cells: pl.DataFrame) -> None:
+    hours = cells.select(pl.col("written") % DAY // HOUR).to_series()
+    if (hours.min(), hours.max()) == (1, 12):
+        raise ValueError(
+            "the times run from 1:00 to 12:59, as on a 12-hour clock; put AM and PM in the same "
+            "column. If they are all in the morning, give their form with --time-format"
+        )
+
+
+def _pile_at_midnight(cells: pl.DataFrame) -> list[str]:
+    counts = np.bincount(cells["written"].to_numpy() % DAY, cells["rows"].to_numpy(), DAY)
+    others = counts[1:][counts[1:] > 0]
+    if not len(others) or counts[0] < 20 + 3 * max(*others[:6], *others[-6:]):
+        return []
+    return [f"{counts[0]:,.0f} orders pile up at midnight; they may have lost their time of day."]
+
+
+def _with_doubt(days: Days) -> Days:
+    if not days.values.size or days.values.sum(axis=1).mean() >= _FEWEST_ORDERS:
+        return days
+    note = f"With under {_FEWEST_ORDERS} orders a day, the clusters may be down to chance."
+    return replace(days, notes=(*days.notes, note))
 
 
 def _is_flat(days: Days) -> bool:

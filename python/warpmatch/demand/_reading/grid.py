@@ -1,6 +1,6 @@
 """Lays one group's cells out as days by slots, and leaves out the days that are not whole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from warpmatch.demand._reading.times import Change
 
 _LONGEST_CLOSURE = 7  # days; a longer silence in a log is a hole in the export
 _SELDOM = 0.2  # a slot that only this share of days have is outside the opening hours
+_STRAY = 0.02  # at either end of a log, a day with this share of the usual orders is outside it
 _NEARBY, _MODELS = 60, 5  # a gap is filled after the 5 most similar days, within 60 either way
 
 
@@ -65,14 +66,20 @@ class Grid:
         return passes
 
     def partial_days(self, cells: Cells, dates: Integers) -> dict[int, str]:
-        """The days on which a log begins late or stops early, beside what other days show."""
+        """The days on which a log begins late or stops early, and those of strays beyond them."""
         counts, reasons = self.sums(self.places(cells.times, dates), cells.rows, dates), {}
-        breaks = np.flatnonzero(np.diff(dates) > 1)
-        firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(dates) - 1)
-        is_open = counts.sum(axis=1) > 0
-        inner = np.setdiff1d(np.flatnonzero(is_open), np.append(firsts, lasts))
+        daily, firsts, lasts = counts.sum(axis=1), [], []
+        is_open = daily > _STRAY * np.quantile(daily[daily > 0], 0.5, method="lower")
+        for run in np.split(np.arange(len(dates)), np.flatnonzero(np.diff(dates) > 1) + 1):
+            if len(busy := run[is_open[run]]):
+                firsts.append(busy[0])
+                lasts.append(busy[-1])
+                run = run[(run < busy[0]) | (run > busy[-1])]
+            for day in run:
+                reasons[int(dates[day])] = "only stray orders" if daily[day] else "no rows"
+        inner = np.setdiff1d(np.flatnonzero(is_open), firsts + lasts)
         for edges, order, word in ((firsts, 1, "before"), (lasts, -1, "from")):
-            for day in edges[is_open[edges]]:
+            for day in edges:
                 others = inner if len(inner) else np.setdiff1d(np.flatnonzero(is_open), day)
                 silent = int((counts[day, ::order] > 0).argmax())
                 usual = counts[:, ::order][others, :silent].sum(axis=1)
@@ -122,6 +129,8 @@ class Grid:
                 f"Few days or none have {closed.sum()} of the slots, which count as closed."
             )
         gaps = (np.isnan(values) & (passes > 0))[:, ~closed]
+        if gaps.any() and np.min(sums, where=counts > 0, initial=np.inf) == 1:
+            notes.append("Slots go down to 1, but none is 0; if absent ones are, pass --zero-gaps.")
         reasons = {}
         for day in np.flatnonzero(gaps.any(axis=1)):
             missing = f"{gaps[day].sum()} of {gaps.shape[1]} slots are missing"
@@ -131,7 +140,8 @@ class Grid:
                 reasons[int(dates[day])] = f"partial day: {missing}"
             elif gaps[day].mean() > max_gaps:
                 reasons[int(dates[day])] = missing
-        return self._days(dates, values, sums.sum(axis=1), reasons, *notes)
+        days = self._days(dates, values, sums.sum(axis=1), reasons, *notes)
+        return replace(days, closed=closed.reshape(DAY // self.slot, -1).any(axis=1))
 
     def _check_repeats(self, repeated: NDArray[np.bool_], cells: Cells, places: Integers) -> None:
         """Even with no zone named, one hour repeated in the night is the end of summer time."""
@@ -144,8 +154,8 @@ class Grid:
                 time = str(cells.times[cell].astype("datetime64[s]")).replace("T", " ")
                 raise ValueError(
                     f"row {cells.first_rows[cell]}: the slot {time} comes again later; remove the "
-                    "repeat, or add such rows up with --rows orders. If the clocks went back, "
-                    "name the zone with --tz"
+                    "repeat, part such rows with --by or --where, or add them up with --rows "
+                    "orders. If the clocks went back, name the zone with --tz"
                 )
 
     def _days(

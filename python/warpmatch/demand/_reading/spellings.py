@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import polars as pl
+
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?:星期|周|週)."
 _DATES = (
@@ -14,9 +16,11 @@ _DATES = (
 )
 _DATE = "(?:" + "|".join(_DATES) + ")"
 _TIME = (
-    r"(?P<half>上午|下午)?\s*(?P<h>[0-9]{1,2}):(?P<m>[0-5][0-9])"
-    r"(?::(?P<s>[0-5][0-9])(?:[.,][0-9]+)?)?"
+    r"(?P<half>上午|下午)?\s*(?P<h>[0-9]{1,2})[:时時点](?P<m>[0-5][0-9])"
+    r"(?:[:分](?P<s>[0-5][0-9])(?:[.,][0-9]+)?)?[分秒]?"
 )
+# An hour alone, as 8, 8h or 8 PM, or a span such as 8-9. The groups are the hour and any AM or PM.
+WHOLE_HOUR = r"(?i)^([01]?[0-9]|2[0-4])(?:\.0+|[-~][0-9]{1,2})?[h时時点]?( ?[ap]m)?$"
 ZONE = r"\s*(?P<noon>[ap]\.?m\.?)?\s*(?P<utc>z|utc|gmt)?\s*(?P<offset>[-+][0-9]{2}:?(?:[0-9]{2})?)?"
 # The parts of any text with a time in it. What stands before and after is checked later.
 PARTS = rf"^(?P<day>.*?)[\sT,_]*{_TIME}(?P<zone>.*)$"
@@ -32,16 +36,30 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 NUMBER_DATE = re.compile(f"{COMPACT}|{COMPACT_TIME}|{EPOCH}|{SERIAL}")
-CLOCK = re.compile(_TIME + ZONE, re.IGNORECASE)
-NUMBER = re.compile(r"[-+\u2212]?[0-9.,][0-9.,'\u2019\s]*(?:e[-+]?[0-9]+)?", re.IGNORECASE)
+TIMESTAMP = re.compile(f"{DATE.pattern}|{COMPACT_TIME}|{EPOCH}", re.IGNORECASE)
+# Spreadsheets and databases give a time of day one of these dates.
+_NO_DATE = "(?:(?:1899-12-3[01]|1900-01-01|1970-01-01)[ T])?"
+CLOCK = re.compile(_NO_DATE + _TIME + ZONE, re.IGNORECASE)
+CURRENCY = "[$€£¥￥]"
+NUMBER = re.compile(
+    rf"[-+\u2212]?{CURRENCY}? ?[0-9.,][0-9.,'\u2019\s]*(?:[eE][-+]?[0-9]+)?{CURRENCY}?"
+)
 
 TIME_NAME = re.compile(
     r"time|date|datum|zeit|fecha|epoch|pickup|_at$|^(?:ts|dt|ds|day)$|日期|时间|時間", re.IGNORECASE
 )
 HOUR_NAME = re.compile(
-    r"h|hr|hour(?:.?of.?(?:the.?)?day)?|stunde|heure|hora|小?[时時]", re.IGNORECASE
+    r"h|hr|hour(?:.?of.?(?:the.?)?day)?|stunde|heure|hora|小?[时時]|时段", re.IGNORECASE
 )
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+
+
+def by_format(text: pl.Expr, form: str) -> pl.Expr:
+    """Seconds since 1970, by a format of `strptime`; null where the text does not fit it."""
+    if re.search("%-?[HI]", form) and not re.search("%-?M", form):  # Polars wants both.
+        text, form = text + " 00", form + " %M"
+    read = text.str.to_datetime(form.replace(".%f", "%.f"), strict=False, cache=False)
+    return read.dt.epoch("s")
 
 
 def mostly(pattern: re.Pattern[str], texts: Iterable[str]) -> bool:

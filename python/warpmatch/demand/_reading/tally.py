@@ -16,6 +16,7 @@ from warpmatch.demand._reading.spellings import listed, plain
 
 _LARGEST = 1e100  # squares of larger amounts could overflow
 _LONG = 1_000_000  # rows from which progress is worth reporting
+_SPILLS = pl.col("spill").str.strip_chars() != ""
 
 
 class Fault(IntEnum):
@@ -49,7 +50,11 @@ class Tally:
                 f"--where: no row has {keys[key]!r} in {self.table.names[column]!r}, which "
                 f"holds {listed(there.sort())}"
             )
-        return text.is_in(list(found))
+        kept = text.is_in(list(found))
+        if "spill" not in self.table.types:
+            return kept
+        # A repeated header, or a row whose fields have slipped, must still be looked at.
+        return kept | _SPILLS | pl.col(f"c{self.columns.time}").is_in(self.table.names)
 
     @property
     def zone(self) -> str | None:
@@ -113,9 +118,7 @@ class Tally:
                 .otherwise(Fault.AMOUNT)
             )  # fmt: skip
         if "spill" in table.types:
-            fault = (
-                pl.when(pl.col("spill").str.strip_chars() != "").then(Fault.SPILL).otherwise(fault)
-            )
+            fault = pl.when(_SPILLS).then(Fault.SPILL).otherwise(fault)
         keys = {
             "group": "" if columns.by is None else table.text(columns.by),
             "day": parts.day,
@@ -165,16 +168,24 @@ class Tally:
         if len(untimed):
             # Empty rows and repeats of the header hold no data, so nothing is lost with them.
             texts = [table.text(i) for i in range(len(table.names))]
-            empty = pl.all_horizontal(text == "" for text in texts)
-            repeat = texts[time].str.strip_prefix("\ufeff") == table.names[time]
+            named = [
+                text.str.strip_chars('\ufeff"').str.to_lowercase().is_in([name.lower(), ""])
+                for text, name in zip(texts, table.names, strict=True)
+            ]
+            no_data = pl.all_horizontal(named)
             count = untimed["rows"].sum() // max(1, len(self.columns.slots))
-            count -= self._count(empty | repeat)[0]
+            count -= self._count(no_data)[0]
             if count:
                 suspect = pl.col("row").is_in(untimed["row"].implode()) | (texts[time] == "")
-                row = self._count(suspect & ~empty & ~repeat)[1] or untimed["row"].sort()[0]
+                row = self._count(suspect & ~no_data)[1] or untimed["row"].sort()[0]
                 where = [i for i in (time, self.columns.hour) if i is not None]
                 shown = " with ".join(self._shown(row, i) for i in where)
-                self._reject(int(count), row, f"{shown} is not a date and time")
+                cause = f"{shown} is not a date and time"
+                if cells.is_empty():
+                    raise ValueError(f"row {row}: {cause}; give the form with --time-format")
+                if plain(table.cell(row, time)) in map(plain, table.names):
+                    raise ValueError(f"row {row}: the header comes again, with other columns")
+                self._reject(int(count), row, cause)
         cells = self.without(cells, Fault.SPILL, value)
         cells = self.without(cells, Fault.AMOUNT, value)
         if cells.is_empty():
@@ -196,6 +207,14 @@ class Tally:
             cause = f"{self._shown(first['row'], column)} is not a number"
         self._reject(int(faulty["rows"].sum()), first["row"], cause)
         return cells.filter(pl.col("fault") != fault)
+
+    def repeats_rows(self, row: int) -> bool:
+        """Whether the rows that have this one's time include two that are the same throughout."""
+        when = [f"c{i}" for i in (self.columns.time, self.columns.hour) if i is not None]
+        one = self.frame.filter(pl.col("row") == row).select(when)
+        texts = (self.table.text(i) for i in range(len(self.table.names)))
+        found = self.frame.join(one, when, "semi").select(texts).collect(engine="streaming")
+        return found.n_unique() < len(found)
 
     def _shown(self, row: int, column: int) -> str:
         return f"{self.table.cell(row, column)!r} in {self.table.names[column]!r}"

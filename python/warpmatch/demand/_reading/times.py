@@ -7,7 +7,7 @@ that follows). A file has few different days and zones, so Python can take care 
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ EARLIEST, LATEST = (int(np.datetime64(year, "s").astype(int)) for year in ("1900
 _EPOCH = date(1970, 1, 1)
 _SERIAL_OF_EPOCH = 25569
 _ISO = tuple(f"%Y-%m-%d{t}%H:%M{s}" for s in (":%S", "", ":%S%.f") for t in " T")
+_SPAN = r"^([0-9]{1,2}:[0-9]{2}) ?[-~] ?[0-9]{1,2}:[0-9]{2}$"
 _NAMED_MONTHS = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
 _ORDERS = {
     "dmy": ("%d %m %Y", "%d %m %y"),
@@ -49,7 +50,7 @@ class Change(NamedTuple):
 
 def direct(table: Table, columns: Columns) -> Parts | None:
     """The quick way, for a column that is typed, numeric or in ISO form."""
-    if columns.hour is not None or columns.slots:
+    if columns.time_format or columns.hour is not None or columns.slots:
         return None
     name, sample = f"c{columns.time}", [text for text in table.sample[columns.time] if text]
     if isinstance(kind := table.types[name], pl.Datetime):
@@ -64,29 +65,31 @@ def direct(table: Table, columns: Columns) -> Parts | None:
     if spellings.mostly(re.compile(spellings.EPOCH), sample[:50]):
         per_second = 1000 ** (number.log10() / 3 - 2.9).floor().clip(0)
         return Parts((number / per_second).cast(pl.Int64, strict=False), zone="Z")
+    first = pl.lit(pl.Series(sample[:50], dtype=pl.String))
     for form in _ISO if kind == pl.String else ():
-        if (
-            pl.Series(sample[:50], dtype=pl.String)
-            .str.to_datetime(form, strict=False)
-            .is_not_null()
-            .all()
-        ):
-            parsed = pl.col(name).str.to_datetime(form, strict=False, cache=False)
-            return Parts(parsed.dt.epoch("s"))
+        # Polars would also take 24-01-31, as a day of the year 24.
+        if pl.select((spellings.by_format(first, form) >= EARLIEST).all(ignore_nulls=False)).item():
+            return Parts(spellings.by_format(pl.col(name), form))
     return None
 
 
 def spelled(table: Table, columns: Columns) -> Parts:
     """The way for any spelling."""
     text, parts = table.text(columns.time), pl.col("parts").struct
+    if form := columns.time_format:
+        seconds = spellings.by_format(text, form)
+        if columns.hour is None and not columns.slots:
+            return Parts(seconds, zone="Z" if re.search("%:?z", form) else "")
+        text = pl.from_epoch(seconds, "s").dt.date().cast(pl.String).fill_null("")
     if columns.hour is not None or columns.slots:
         day = text.str.replace(r"[\sT,_]*[0-9]{1,2}:[0-9]{2}.*$", "")
         if columns.hour is None:
             return Parts(pl.col("slot"), day)
-        text = table.text(columns.hour).str.replace(r"^([0-9]{1,2})(?:\.0+)?$", "${1}:00")
-        text = text.str.replace(
-            r"^([0-9]{1,2}:[0-9]{2}) ?[-~] ?[0-9]{1,2}:[0-9]{2}$", "$1"
-        )  # a span
+        text = (
+            table.text(columns.hour)
+            .str.replace(spellings.WHOLE_HOUR, "${1}:00${2}")
+            .str.replace(_SPAN, "$1")
+        )
         untimed = pl.lit(None, pl.Int64)
     else:
         if spellings.mostly(re.compile(spellings.COMPACT_TIME), table.sample[columns.time][:50]):
@@ -173,7 +176,9 @@ def _one_reading(readings: dict[str, dict[str, date]], rows: dict[str, int]) -> 
     best, *others = sorted(readings, key=merit, reverse=True)
     for other in others:
         a, b = readings[best], readings[other]
-        if merit(other) == merit(best) and a != b:
+        # One 13/01 among month-first dates must not scatter them over the firsts of the months.
+        scattered = other != "ymd" and _runs(a.values()) > 2 + 2 * _runs((a | b).values())
+        if scattered or (merit(other) == merit(best) and a != b):
             text = next(text for text in rows if a.get(text) != b.get(text))
             ways = (
                 f"--date-order {name} reads it as {readings[name].get(text, 'no date')}"
@@ -181,6 +186,10 @@ def _one_reading(readings: dict[str, dict[str, date]], rows: dict[str, int]) -> 
             )
             raise ValueError(f"row {rows[text]}: the date {text!r} is ambiguous; {', '.join(ways)}")
     return readings[best]
+
+
+def _runs(days: Collection[date]) -> int:
+    return len({day + timedelta(1) for day in days} - set(days))
 
 
 def _offsets(utc: Integers, zone: str) -> Integers:
