@@ -71,19 +71,19 @@ class Kinds:
         labels = self.model.labels_
         return np.array([self.days.values[labels == k].mean(axis=0) for k in np.unique(labels)])
 
-    def peaks(self, cluster: int) -> list[int]:
-        """The slots of up to three clear peaks in the cluster's mean day, in order of time."""
+    def peaks(self) -> list[list[int]]:
+        """The slots of up to three clear peaks in each cluster's mean day, in order of time."""
         from scipy.ndimage import gaussian_filter1d
         from scipy.signal import find_peaks
 
+        slots, slot, peaks = self.means.shape[1], self.days.slot, []
+        smooth = gaussian_filter1d(self.means, 15 * MINUTE / slot, mode="wrap")
         # Three days in a row, because a peak may lie across midnight.
-        slots, slot = self.means.shape[1], self.days.slot
-        smooth = gaussian_filter1d(np.tile(self.means[cluster], 3), 15 * MINUTE / slot)
-        found = find_peaks(
-            smooth, prominence=0.15 * np.ptp(smooth), distance=max(1, 2 * HOUR // slot)
-        )[0]
-        found = found[found // slots == 1]
-        return sorted((found[np.argsort(-smooth[found])[:3]] - slots).tolist())
+        for days, size in zip(np.tile(smooth, 3), np.ptp(smooth, axis=1), strict=True):
+            found = find_peaks(days, prominence=0.15 * size, distance=max(1, 2 * HOUR // slot))[0]
+            found = found[found // slots == 1]
+            peaks.append(sorted((found[np.argsort(-days[found])[:3]] - slots).tolist()))
+        return peaks
 
     def leads(self, values: Floats, labels: NDArray[np.intp]) -> Floats:
         """By how many minutes each day runs ahead of its cluster's mean day.
@@ -91,12 +91,14 @@ class Kinds:
         This is the mean shift along the warping path, weighted by the demand: in a quiet night
         the path wanders freely. Both days are scaled first, or more orders would pass for earlier.
         """
-        means, leads = _shares(self.means), np.zeros(len(values))
-        for i, (day, label) in enumerate(zip(_shares(values), labels, strict=True)):
-            own, usual = wm.align(day, means[label], window=self.window).path.T
-            weights = np.minimum(day[own] - day.min(), means[label][usual] - means[label].min())
-            if total := weights.sum():
-                leads[i] = weights @ (usual - own) / total
+        days, means = _shares(values), _shares(self.means)[labels]
+        paths = [wm.align(x, y, window=self.window).path for x, y in zip(days, means, strict=True)]
+        day = np.repeat(np.arange(len(paths)), list(map(len, paths)))
+        own, usual = np.concatenate(paths).T
+        days, means = (part - part.min(axis=1, keepdims=True) for part in (days, means))
+        weights = np.minimum(days[day, own], means[day, usual])
+        totals = np.bincount(day, weights)
+        leads: Floats = np.bincount(day, weights * (usual - own)) / np.where(totals, totals, 1)
         return leads * self.days.slot / MINUTE
 
     def sees_only_part(self, new: Days) -> bool:

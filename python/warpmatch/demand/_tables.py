@@ -81,7 +81,7 @@ def clusters(kinds: Kinds) -> list[Record]:
         sizes,
         kinds.days.dates[kinds.model.medoid_indices_],
         np.bincount(labels, _totals(kinds.days)) / sizes,
-        [[times[slot] for slot in kinds.peaks(k)] for k in range(count)],
+        [[times[slot] for slot in peaks] for peaks in kinds.peaks()],
         *mix.T,
     )
 
