@@ -21,7 +21,8 @@ class RejectingClassifier(ClassifierMixin):
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of `predict(X)` that equals y, of shape `(n,)`.
 
-        A rejection is right only where y holds `unknown_label`.
+        A rejection is right only where y holds `unknown_label`. Unlike this method,
+        scikit-learn's own metrics need an `unknown_label` of the classes' type.
         """
         # As objects, since NumPy would make text of [5, "?"], and scikit-learn refuses the mix.
         answers, truth = self.predict(X).astype(object), column_or_1d(np.asarray(y, object))

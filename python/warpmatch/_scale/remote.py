@@ -11,7 +11,7 @@ from warpmatch._run import Run
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")
 
-#: The work in one tile, in cells: around a second for one thread.
+#: The work in one tile, in cells: a second or two for one thread.
 TILE_EFFORT = 10**10
 _POLL_SECONDS = 0.05
 _MOST_RESENDS = 3
