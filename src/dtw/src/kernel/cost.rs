@@ -3,7 +3,7 @@
 use super::lanes::Lanes;
 use crate::measure::Cost;
 
-/// The costs of `R` vectors of cells. `differences(channel)` gives their `x - y`.
+/// The costs of `R` vectors of cells. `differences(channel)` gives their `±(x - y)`.
 #[inline(always)]
 pub(super) fn local<V: Lanes, const R: usize>(
     cost: Cost,

@@ -33,6 +33,7 @@ const STRIPS_UNCHECKED: usize = 4;
 pub(crate) struct Row<T> {
     sums: Aligned<T>,
     tags: Aligned<T>,
+    points: Aligned<T>,
     lanes: usize,
 }
 
@@ -82,6 +83,7 @@ impl<T: Real> Schedule<T> for Sweep<'_, '_, T> {
         if U::TAGGED {
             row.tags.reset(T::ZERO, row.sums.len())?;
         }
+        row.points.set_len(T::ZERO, (x.channels - 1) * STRIP * V::LEN)?;
         let mut table = Table::<V, U, BARE> {
             token,
             rule,
@@ -89,6 +91,7 @@ impl<T: Real> Schedule<T> for Sweep<'_, '_, T> {
             x,
             y: V::vectors(token, y.values),
             y_pitch: y.pitch / V::LEN,
+            points: V::vectors_mut(token, &mut row.points).as_chunks_mut().0,
             bounds: V::vectors(token, &grid.bounds),
             weights: V::vectors(token, &grid.weights),
             sums: V::vectors_mut(token, &mut row.sums),
@@ -150,6 +153,8 @@ struct Table<'a, V: Lanes, U, const BARE: bool> {
     x: Series<'a, V::Real>,
     y: &'a [V],
     y_pitch: usize,
+    /// The front's points of x in the further channels, for which there are no registers.
+    points: &'a mut [[V; STRIP]],
     bounds: &'a [V],
     weights: &'a [V],
     sums: &'a mut [V],
@@ -172,7 +177,11 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
     }
 
     #[inline(always)]
-    fn front<const R: usize>(&self, top: usize, first_column: usize) -> Front<V, R> {
+    fn front<const R: usize>(&mut self, top: usize, first_column: usize) -> Front<V, R> {
+        for channel in 1..if BARE { 1 } else { self.x.channels } {
+            let rows = self.x_rows::<R>(channel, top);
+            self.points[channel - 1][..R].copy_from_slice(&rows);
+        }
         let edge = [Cell::unreachable(self.token); R];
         Front { top, x: self.x_rows(0, top), edge, corner: self.get(first_column) }
     }
@@ -190,6 +199,8 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
         } else if TO == R {
             self.set(columns.start, nowhere);
         }
+        // One check here spares the loop its own.
+        assert!(columns.end < self.sums.len() && columns.end <= self.y.len());
         for j in columns {
             let costs = self.costs(&front.x, front.top, j);
             let mut up = if FROM == 0 { self.get(j + 1) } else { nowhere };
@@ -217,17 +228,16 @@ impl<V: Lanes, U: Rule, const BARE: bool> Table<'_, V, U, BARE> {
     #[inline(always)]
     fn costs<const R: usize>(&self, first_channel: &[V; R], top: usize, j: usize) -> [V; R] {
         let (cost, channels) =
-            if BARE { (Cost::SquaredEuclidean, 1) } else { (self.cost, self.x.channels) };
+            if BARE { (Cost::SquaredEuclidean, 1) } else { (self.cost, self.points.len() + 1) };
         let mut costs = local(
             cost,
             channels,
             #[inline(always)]
             |channel| {
                 let y = self.y[channel * self.y_pitch + j];
-                let mut rows =
-                    if channel == 0 { *first_channel } else { self.x_rows(channel, top) };
-                for x in &mut rows {
-                    *x = *x - y;
+                let mut rows = *first_channel;
+                for (k, x) in rows.iter_mut().enumerate() {
+                    *x = y - if channel == 0 { *x } else { self.points[channel - 1][k] };
                 }
                 rows
             },
