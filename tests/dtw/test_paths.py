@@ -136,12 +136,6 @@ def test_given_costs_may_be_negative():
 
 
 def test_a_callable_cost_sees_only_the_window():
-    calls = []
-    wm.dtw(range(1000), range(1000), window=1, cost=lambda a, b: calls.append(abs(a - b)) or 0)
-    assert max(calls) <= 2
-
-
-def test_a_callable_cost_sees_only_the_window():
     seen = set()
     wm.align(range(30), range(30), window=2, cost=lambda i, j: seen.add((i, j)) or 1)
     assert seen == {(i, j) for i in range(30) for j in range(30) if abs(i - j) <= 2}
