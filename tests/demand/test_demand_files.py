@@ -71,6 +71,9 @@ ORDINARY = {
     .assign(date=lambda t: t.time.dt.date, clock=lambda t: t.time.dt.time)
     .to_csv(index=False),
     "midnight as a date": TEXT.replace(" 00:00:00", ""),
+    "hours of one digit": TEXT.replace("-", "/").replace(" 0", " "),
+    "seconds in later rows": TEXT.replace("-", "/").replace(":00,", ",", 100),
+    "seconds in earlier rows": TEXT.replace("-", "/")[::-1].replace(",00:", ",", 100)[::-1],
     "one other spelling": with_row(400, LINES[399].replace("-", "/")),
 }
 

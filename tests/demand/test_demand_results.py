@@ -50,6 +50,12 @@ def test_a_weekend_is_not_unusual_in_a_fortnight():
     assert not cluster(Days(MADE.dates[1:15], MADE.counts[1:15])).days.unusual.any()
 
 
+def test_clusters_of_noise_are_called_weak():
+    noise = np.random.default_rng(0).poisson(5, (28, 144))
+    assert "weakly separated" in cluster(Days(MADE.dates, noise)).summary()
+    assert "weakly separated" not in cluster(DAYS).summary()
+
+
 def test_shape_sees_through_growth():
     calm = MADE.kinds != "storm"
     grown = Days(MADE.dates[calm], (MADE.counts * np.geomspace(1, 20, 28)[:, None])[calm])

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 10
 _MOST_NAMED = 16  # days of one cluster
+_WEAK = 0.25  # a silhouette; noise alone comes near it
 
 
 def count(number: int, noun: str) -> str:
@@ -61,7 +62,9 @@ def method(kinds: Kinds) -> str:
 
 
 def extent(kinds: Kinds) -> str:
-    dates, clusters = kinds.days.dates, count(kinds.model.n_clusters_, "cluster")
+    dates, model = kinds.days.dates, kinds.model
+    is_weak = model.silhouettes_.get(model.n_clusters_, 1) < _WEAK
+    clusters = count(model.n_clusters_, "weakly separated " * is_weak + "cluster")
     return f"{count(len(dates), 'day')} from {dates[0]} to {dates[-1]}, in {clusters}"
 
 

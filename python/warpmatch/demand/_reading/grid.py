@@ -130,7 +130,7 @@ class Grid:
             )
         gaps = (np.isnan(values) & (passes > 0))[:, ~closed]
         if gaps.any() and np.min(sums, where=counts > 0, initial=np.inf) == 1:
-            notes.append("Slots go down to 1, but none is 0; if absent ones are, pass --zero-gaps.")
+            notes.append("No slot is 0; if the missing ones had no demand, pass --zero-gaps.")
         reasons = {}
         for day in np.flatnonzero(gaps.any(axis=1)):
             missing = f"{gaps[day].sum()} of {gaps.shape[1]} slots are missing"

@@ -83,10 +83,10 @@ class Tally:
         if direct := times.direct(self.table, self.columns):
             cells = self._add_up(direct, value, grain)
             untimed = direct.clock.is_null() & (self.table.text(self.columns.time) != "")
-            is_iso = self.table.types[f"c{self.columns.time}"] == pl.String and any(
+            is_spelled = self.table.types[f"c{self.columns.time}"] == pl.String and any(
                 ":" in text for text in self.table.sample[self.columns.time]
             )
-            if not (is_iso and cells["clock"].has_nulls() and self._count(untimed)[0]):
+            if not (is_spelled and cells["clock"].has_nulls() and self._count(untimed)[0]):
                 return self._sound(cells, value)
         return self._sound(
             self._add_up(times.spelled(self.table, self.columns), value, grain), value

@@ -49,7 +49,7 @@ class Change(NamedTuple):
 
 
 def direct(table: Table, columns: Columns) -> Parts | None:
-    """The quick way, for a column that is typed, numeric or in ISO form."""
+    """The quick way, for a column that is typed, numeric, in ISO form or ends in a plain clock."""
     if columns.time_format or columns.hour is not None or columns.slots:
         return None
     name, sample = f"c{columns.time}", [text for text in table.sample[columns.time] if text]
@@ -70,6 +70,13 @@ def direct(table: Table, columns: Columns) -> Parts | None:
         # Polars would also take 24-01-31, as a day of the year 24.
         if pl.select((spellings.by_format(first, form) >= EARLIEST).all(ignore_nulls=False)).item():
             return Parts(spellings.by_format(pl.col(name), form))
+    for form, width in (("%H:%M", 5), ("%H:%M:%S", 8)):
+        ending = re.compile(r"[^:]+[0-9] [0-9]?[0-9]" + ":[0-9][0-9]" * form.count(":"))
+        if kind == pl.String and all(map(ending.fullmatch, sample[:50])):
+            text = pl.col(name).fill_null("").str
+            day, tail = text.head(-width).str.strip_chars(), text.tail(width).str.strip_chars()
+            clock = tail.str.to_time(form, strict=False).to_physical() // 10**9
+            return Parts(pl.when(~day.str.contains(":", literal=True)).then(clock), day)
     return None
 
 
