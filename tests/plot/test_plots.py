@@ -157,6 +157,14 @@ def test_matches_join_the_matched_points_of_a_channel(ax):
     np.testing.assert_array_equal(ax.collections[0].get_segments(), wanted)
 
 
+def test_series_aligned_by_their_z_scores_are_drawn_as_those(ax):
+    x, y = walks(2, 20) * [[1], [1000]]
+    x[4] = np.nan
+    before, _ = plot.warped(wm.align(x, y, z_normalize=True, missing="drop"), ax=ax).child_axes
+    drawn = [line.get_ydata() for line in before.lines]
+    np.testing.assert_allclose(drawn, zscore([x, y], axis=1, nan_policy="omit"))
+
+
 def test_the_dendrogram_has_scipys_leaves_and_heights(ax):
     model = wm.AGNES(4).fit(walks(30, 12))
     theirs = hierarchy.dendrogram(model.linkage_matrix_, no_plot=True)
@@ -172,6 +180,11 @@ def test_the_cut_crosses_one_branch_for_each_cluster(count, ax):
     plot.dendrogram(wm.AGNES(count).fit(walks(12, 9)), ax=ax)
     cut = ax.lines[0].get_ydata()[0]
     assert sum(a[1] < cut < b[1] for a, b, _ in ax.collections[0].get_segments()) == count
+
+
+def test_the_cut_is_at_the_threshold(ax):
+    plot.dendrogram(wm.AGNES(distance_threshold=2).fit([[0], [1], [50]]), ax=ax)
+    assert ax.lines[0].get_ydata()[0] == 2
 
 
 def test_a_deep_tree_accounts_for_every_series(ax):
@@ -197,6 +210,16 @@ def test_clusters_draws_members_and_medoids(ax):
     members = np.array(ax.collections[0].get_segments())[:, :, 1]
     np.testing.assert_array_equal(members, X[model.labels_ == 1, 1])
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), X[model.medoid_indices_[1], 1])
+
+
+def test_the_series_behind_a_precomputed_matrix_take_their_own_options(ax):
+    X, options = walks(6, 2, 15), {"time_axis": 1, "missing": "drop"}
+    X[:, :, -1] = np.nan
+    model = wm.AGNES(2, metric="precomputed").fit(wm.pairwise(X, **options))
+    with pytest.raises(ValueError, match="pass time_axis=1"):
+        plot.clusters(model, X, ax=ax)
+    plot.clusters(model, X, ax=ax, **options)
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), X[model.medoid_indices_[0], 0, :-1])
 
 
 def test_members_are_on_the_scale_of_normalised_centres(ax):
@@ -230,16 +253,22 @@ def test_a_sparse_code_has_a_stem_for_each_atom_in_use(signal, wanted, ax):
 def test_class_residuals_groups_the_code_by_class(ax):
     model = wm.SRC("omp", n_nonzero=2, rtol=1e-9).fit(np.eye(4), ["b", "$a$", "b", "$a$"])
     (bars,) = plot.class_residuals(model, [3, 0, 0, 4], ax=ax).child_axes
-    assert stems(ax) == [(0.8, 3), (0.2, 4)]
+    assert stems(ax) == [(0.8, 0.6), (0.2, 0.8)]
     assert [bar.get_height() for bar in bars.patches] == pytest.approx([0.6, 0.8])
     assert texts(bars) == ["$a$", "b"]
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1000, 1e200])
+def test_a_training_samples_scale_does_not_change_its_stem(scale, ax):
+    model = wm.SRC("omp", n_nonzero=2).fit([[scale, 0], [0, 1]], [0, 1])
+    assert stems(plot.class_residuals(model, [4, -3], ax=ax)) == [(0, 0.8), (1, -0.6)]
 
 
 def test_class_residuals_leaves_out_the_occlusion(ax):
     atoms = np.repeat(np.eye(2), 10, axis=1)
     model = wm.SRC("omp", n_nonzero=2, rtol=1e-9, occlusion=True).fit(atoms, [0, 1])
     plot.class_residuals(model, atoms[1] + 9 * np.eye(20)[0], ax=ax)
-    np.testing.assert_allclose(stems(ax), [(1, 1)])
+    np.testing.assert_allclose(stems(ax), [(1, np.sqrt(10 / 91))])
 
 
 def test_bad_input_is_named_and_leaves_no_figure():
@@ -253,10 +282,12 @@ def test_bad_input_is_named_and_leaves_no_figure():
         "fitted AGNES;": lambda: plot.dendrogram(wm.AGNES()),
         "labels has 2 names": lambda: plot.dendrogram(model, ["a", "b"]),
         "fitted AGNES or KMeans": lambda: plot.clusters(X, model),
+        "unknown option 'window'": lambda: plot.clusters(model, X, window=1),
+        "only must be an integer": lambda: plot.clusters(model, X, only=1.0),
         "X has 4 series": lambda: plot.clusters(model, X[1:]),
         "result of sparse_encode": lambda: plot.sparse_code(X),
         "signal must be below 5": lambda: plot.sparse_code(wm.sparse_encode(X, X), 5),
-        "fitted SRC": lambda: plot.class_residuals(wm.SRC(), X[0]),
+        "this SRC is not fitted yet": lambda: plot.class_residuals(wm.SRC(), X[0]),
         "one sample": lambda: plot.class_residuals(wm.SRC().fit(X, [0, 0, 1, 1, 1]), X),
         "only must be below 2": lambda: plot.clusters(model, X, only=[0, 2]),
     }.items():

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from warpmatch import _checks
 from warpmatch._alignment import Alignment
-from warpmatch._input import Floats
+from warpmatch._input import Floats, prepare
+from warpmatch._options import parse
+from warpmatch._run import Run
 from warpmatch.plot import _table
 from warpmatch.plot._drawing import NEUTRAL, axes, divide, legend, one_channel, outline, spread
 
@@ -186,7 +188,17 @@ def _path(alignment: Alignment) -> NDArray[np.intp]:
 def _series(alignment: Alignment, channel: int) -> tuple[Floats, Floats]:
     if alignment._y is None:
         raise ValueError("an alignment of a cost matrix has no series to draw; use costs or lag")
-    return one_channel(alignment.x, channel), one_channel(alignment.y, channel)
+    x, y = one_channel(alignment.x, channel), one_channel(alignment.y, channel)
+    if alignment._options.get("z_normalize"):  # On their own scales, one may look flat.
+        return _z_scores(x), _z_scores(y)
+    return x, y
+
+
+def _z_scores(values: Floats) -> Floats:
+    known, scores = ~np.isnan(values), values.copy()
+    (prepared,) = prepare(parse({"z_normalize": True}), Run(), X=[values[known]])
+    scores[known] = prepared.series(0)[:, 0]
+    return scores
 
 
 def _cell_edges(centres: NDArray[Any]) -> Floats:

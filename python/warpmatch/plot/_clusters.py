@@ -1,7 +1,6 @@
 """Clusters of series."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,16 @@ from warpmatch import _checks
 from warpmatch._input import CollectionLike, Floats, prepare, time_first
 from warpmatch._options import parse
 from warpmatch._run import Run
-from warpmatch.plot._drawing import axes, colour, index, legend, one_channel, outline, spread
+from warpmatch.plot._drawing import (
+    axes,
+    check_fitted,
+    colour,
+    index,
+    legend,
+    one_channel,
+    outline,
+    spread,
+)
 
 _MOST_NAMED = 12  # clusters in a legend
 _PREPARING = ("time_axis", "missing", "z_normalize")
@@ -27,6 +35,7 @@ def clusters(
     channel: int = 0,
     max_members: int = 30,
     ax: Axes | None = None,
+    **preparing: Any,
 ) -> Axes:
     """Each cluster's members as faint lines, and its medoid or centre as a bold one.
 
@@ -35,14 +44,16 @@ def clusters(
     model
         A fitted `AGNES` or `KMeans`.
     X
-        The series that it was fitted on or, with a precomputed matrix, that the matrix is of. They
-        are drawn as the model saw them, after its `missing` and `z_normalize`.
+        `(n, time)`, `(n, time, channels)` or a list: the series that it was fitted on or, with a
+        precomputed matrix, that the matrix is of.
     only
         The cluster or clusters to draw; all by default. One on each of several axes makes panels.
     channel
         The channel to draw.
     max_members
         A larger cluster shows this many members, taken evenly. The legend gives the whole number.
+    **preparing
+        `time_axis`, `missing` and `z_normalize`, as in `dtw`. By default they are the model's.
 
     Examples
     --------
@@ -53,19 +64,19 @@ def clusters(
     >>> [line.get_label() for line in ax.lines]
     ['cluster 0 (3)', 'cluster 1 (2)']
     """
-    if not hasattr(model, "labels_"):
-        raise TypeError(f"model must be a fitted AGNES or KMeans, not this {type(model).__name__}")
-    options = getattr(model, "dtw_options", None) or {}
-    parsed = parse({"time_axis": 0} | {k: v for k, v in options.items() if k in _PREPARING and v})
+    check_fitted(model, "AGNES or KMeans", "medoid_indices_", "cluster_centers_")
+    _checks.known_names("option", preparing, _PREPARING)
+    options = {**(getattr(model, "dtw_options", None) or {}), **preparing}
+    parsed = parse({name: options[name] for name in _PREPARING if name in options})
     (series,) = prepare(parsed, Run(), X=X)
     if len(series) != len(model.labels_):
         raise ValueError(f"X has {len(series)} series, but the model has {len(model.labels_)}")
     if hasattr(model, "medoid_indices_"):
         centres = [series.series(i) for i in model.medoid_indices_]
     else:
-        centres = list(time_first([list(model.cluster_centers_)], parsed.time_axis)[0])
+        centres = list(time_first([list(model.cluster_centers_)], parsed.time_axis or 0)[0])
     wanted: Any = range(len(centres)) if only is None else only
-    wanted = [wanted] if isinstance(wanted, Integral) else wanted
+    wanted = wanted if isinstance(wanted, Iterable) else [wanted]
     chosen = [index("only", cluster, len(centres)) for cluster in wanted]
     max_members = _checks.integer("max_members", max_members, at_least=0)
 

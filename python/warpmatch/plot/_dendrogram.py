@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from warpmatch import _checks
-from warpmatch._input import Floats
-from warpmatch.plot._drawing import NEUTRAL, axes, colour, name_ticks
+from warpmatch.plot._drawing import NEUTRAL, axes, check_fitted, colour, name_ticks
 
 if TYPE_CHECKING:
     from warpmatch import AGNES
@@ -29,7 +28,7 @@ def dendrogram(
     Parameters
     ----------
     labels
-        A name for each of the n series. By default they are numbered.
+        `(n,)`: a name for each series. By default they are numbered.
     max_leaves
         A larger tree shows only its last merges. A leaf that stands for several series is
         labelled with their number, in brackets. More than 200 leaves get no labels.
@@ -42,8 +41,7 @@ def dendrogram(
     >>> [label.get_text() for label in ax.get_xticklabels()]
     ['b', 'a', 'c']
     """
-    if not hasattr(model, "linkage_matrix_"):
-        raise TypeError(f"model must be a fitted AGNES; this {type(model).__name__} has no tree")
+    check_fitted(model, "AGNES", "linkage_matrix_")
     tree, n = model.linkage_matrix_, len(model.labels_)
     names = list(range(n) if labels is None else labels)
     if len(names) != n:
@@ -70,7 +68,7 @@ def dendrogram(
     ax = axes(ax)
     ax.add_collection(LineCollection(lines, colors=line_colours, linewidths=1.3))
     if model.n_clusters_ > 1:
-        ax.axhline(_cut_height(tree, model.n_clusters_), color=NEUTRAL, ls="--", lw=0.8)
+        ax.axhline(_cut_height(model), color=NEUTRAL, ls="--", lw=0.8)
     named = leaves if len(leaves) <= _MOST_NAMED else []
     texts = [names[leaf] if leaf < n else f"({tree[leaf - n, 3]:,.0f})" for leaf in named]
     name_ticks(ax.xaxis, range(len(named)), texts)
@@ -96,7 +94,9 @@ def _leaves(children: list[list[int]], first_drawn: int) -> list[int]:
     return leaves
 
 
-def _cut_height(tree: Floats, n_clusters: int) -> float:
-    """Halfway between the last merge that the clusters keep and the first that they undo."""
-    heights = np.append(0, tree[:, 2])
-    return float(heights[-n_clusters] + heights[1 - n_clusters]) / 2
+def _cut_height(model: "AGNES") -> float:
+    """The threshold, or else halfway between the last merge kept and the first undone."""
+    if model.distance_threshold is not None:
+        return model.distance_threshold
+    heights, count = np.append(0, model.linkage_matrix_[:, 2]), model.n_clusters_
+    return float(heights[-count] + heights[1 - count]) / 2

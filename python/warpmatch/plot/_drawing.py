@@ -27,6 +27,14 @@ def axes(ax: Axes | None, size: tuple[float, float] = (8, 4)) -> Axes:
     return ax
 
 
+def check_fitted(model: object, kind: str, *results: str) -> None:
+    """A model of this `kind` has one of these `results` once it is fitted."""
+    if not any(hasattr(model, result) for result in results):
+        name = type(model).__name__
+        found = f"this {name} is not fitted yet" if name in kind.split() else f"not a {name}"
+        raise TypeError(f"model must be a fitted {kind}; {found}")
+
+
 def colour(group: int) -> str:
     """The colour of a cluster or class, the same in every plot."""
     return f"C{group}"

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from warpmatch.plot._drawing import NEUTRAL, axes, divide, index, name_ticks, spread
+from warpmatch._input import as_floats
+from warpmatch.plot._drawing import NEUTRAL, axes, check_fitted, divide, index, name_ticks, spread
 
 if TYPE_CHECKING:
     from warpmatch import SRC, SparseCodes
@@ -18,6 +19,8 @@ _MOST_NAMED = 40  # classes
 
 def sparse_code(codes: "SparseCodes", signal: int = 0, *, ax: Axes | None = None) -> Axes:
     """One signal's coefficients, with a stem for each atom in use.
+
+    `signal` is a row of `codes.coef`, which has the shape `(n_signals, n_atoms)`.
 
     Examples
     --------
@@ -43,7 +46,8 @@ def class_residuals(model: "SRC", sample: ArrayLike, *, ax: Axes | None = None) 
     """One sample's code under a fitted `SRC`, grouped by class, above each class's residual.
 
     `sample` has the shape `(n_features,)` or `(1, n_features)`. The class with the least residual
-    is red. Coefficients that `occlusion` gives to single features are left out.
+    is red. The coefficients are those between samples at unit norm, as SRC weighs them. Those that
+    `occlusion` gives to single features are left out.
 
     Examples
     --------
@@ -53,8 +57,7 @@ def class_residuals(model: "SRC", sample: ArrayLike, *, ax: Axes | None = None) 
     >>> [float(bar.get_height()) for bar in ax.child_axes[0].patches]
     [1.0, 0.0]
     """
-    if not hasattr(model, "atom_classes_"):
-        raise TypeError(f"model must be a fitted SRC, not this {type(model).__name__}")
+    check_fitted(model, "SRC", "atom_classes_")
     batch: Any = sample
     if np.ndim(batch) == 1:  # A pandas row keeps its names, which scikit-learn checks.
         batch = batch.to_frame().T if hasattr(batch, "to_frame") else np.asanyarray(batch)[None]
@@ -62,6 +65,9 @@ def class_residuals(model: "SRC", sample: ArrayLike, *, ax: Axes | None = None) 
         raise ValueError(f"sample must be one sample, not of the shape {np.shape(sample)}")
     classes, count = model.atom_classes_, len(model.classes_)
     code, residuals = model.encode(batch).coef[:, : len(classes)], model.residuals(batch)[0]
+    # `hypot` neither overflows nor underflows.
+    norms = np.hypot.reduce(model.dictionary_.atoms[code.indices], axis=1, initial=0)
+    weights = code.data * norms / np.hypot.reduce(as_floats(batch, "sample")[0], initial=0)
     # Each class's training samples share the width of its bar.
     sizes = np.bincount(classes)
     ranks = np.argsort(np.argsort(classes, kind="stable")) - (np.cumsum(sizes) - sizes)[classes]
@@ -70,7 +76,7 @@ def class_residuals(model: "SRC", sample: ArrayLike, *, ax: Axes | None = None) 
     colours = np.where(np.arange(count) == winner, _WINNER, _OTHERS)
 
     ax = axes(ax)
-    _stems(ax, places[code.indices], code.data, colours[classes[code.indices]].tolist())
+    _stems(ax, places[code.indices], weights, colours[classes[code.indices]].tolist())
     bars = divide(ax, [1], [0.7, 1], own=(0, 1))(0, 0, sharex=ax, xlabel="class", ylabel="residual")
     bars.bar(range(count), residuals, color=colours.tolist())
     named = spread(count, _MOST_NAMED)
