@@ -1,5 +1,7 @@
-"""Runs the Python blocks of the README and of each page in docs/."""
+"""Runs the Python blocks of the README and of docs/, and requires examples of the public names."""
 
+import doctest
+import importlib
 import os
 import re
 import subprocess
@@ -45,6 +47,18 @@ def test_the_page_runs(page, tmp_path, request):
         request.getfixturevalue("data")  # It skips, with the reason, if there is none.
     done = run(page, tmp_path)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "module", ["", ".datasets", ".demand", ".gesture", ".gesture.plot", ".plot"]
+)
+def test_every_public_name_has_an_example(module):
+    """`--doctest-modules` runs them."""
+    public = importlib.import_module(f"warpmatch{module}")
+    docs = {name: getattr(public, name).__doc__ for name in public.__all__ if name[0] != "_"}
+    assert docs
+    examples = doctest.DocTestParser().get_examples
+    assert [name for name, doc in docs.items() if not examples(doc or "")] == []
 
 
 def test_blocks_share_names_and_a_failure_gives_its_line(tmp_path):
