@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClusterMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,7 +21,7 @@ from warpmatch._run import Progress, Run, allocate
 from warpmatch._windows import Window
 
 
-class KMeans(ClusterMixin, TransformerMixin, DTWEstimator):
+class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, DTWEstimator):
     """k-means with DTW distances, and DTW averages as centres.
 
     Each iteration gives every series to its nearest centre, and then improves each centre by some
@@ -61,9 +61,12 @@ class KMeans(ClusterMixin, TransformerMixin, DTWEstimator):
     --------
     >>> import warpmatch as wm
     >>> X = [[0, 5, 0, 0], [0, 0, 5, 0], [9, 9, 8], [9, 8, 8, 8]]
-    >>> labels = wm.KMeans(2, random_state=0).fit_predict(X)
+    >>> model = wm.KMeans(2, random_state=0)
+    >>> labels = model.fit_predict(X)
     >>> bool(labels[0] == labels[1] != labels[2] == labels[3])
     True
+    >>> list(model.set_output(transform="pandas").transform(X).columns)
+    ['kmeans0', 'kmeans1']
     """
 
     def __init__(
@@ -121,7 +124,7 @@ class KMeans(ClusterMixin, TransformerMixin, DTWEstimator):
         centres = [laid_out_like(given[0], centre, parsed) for centre in centres]
         alike = len({centre.shape for centre in centres}) == 1
         self.cluster_centers_: Collection = np.stack(centres) if alike else centres
-        self._fitted_options = options
+        self._fitted_options, self._n_features_out = options, len(centres)
         self._note_columns(X)
         return self
 

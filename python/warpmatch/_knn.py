@@ -6,14 +6,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import assert_all_finite, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from warpmatch import _checks, _core
 from warpmatch._estimator import DTWEstimator
 from warpmatch._input import CollectionLike, Floats, prepare, private_copy, time_first
-from warpmatch._labels import RejectingClassifier, check_unknown_label, with_unknown
+from warpmatch._labels import RejectingClassifier, check_unknown_label, read_labels, with_unknown
 from warpmatch._nearest import Neighbours, nearest_prepared
 from warpmatch._options import parse
 from warpmatch._run import Progress, Run
@@ -22,6 +20,8 @@ from warpmatch._windows import Window
 
 class KNeighborsClassifier(RejectingClassifier, DTWEstimator):
     """Gives a series the commonest label among its nearest training series under DTW.
+
+    X is `(n, time)`, `(n, time, channels)`, or a list of series of any lengths.
 
     Parameters
     ----------
@@ -38,7 +38,7 @@ class KNeighborsClassifier(RejectingClassifier, DTWEstimator):
     Attributes
     ----------
     classes_
-        The labels, sorted.
+        `(n_classes,)`: the labels, sorted.
     window_
         The window in use.
 
@@ -77,16 +77,7 @@ class KNeighborsClassifier(RejectingClassifier, DTWEstimator):
         learns_window = isinstance(self.window, str) and self.window == "auto"
         options = self._options(refuse=("max_distance",), stand_in=0 if learns_window else None)
         given = self._read(X)
-        if y is None:
-            raise ValueError(
-                "KNeighborsClassifier requires y to be passed, but the target y is None"
-            )
-        labels = column_or_1d(y, warn=True)
-        assert_all_finite(labels, input_name="y")
-        check_classification_targets(labels)
-        if len(labels) != len(given):
-            raise ValueError(f"X has {len(given)} series, but y has {len(labels)} labels")
-        classes, codes = np.unique(labels, return_inverse=True)
+        classes, codes = np.unique(read_labels(y, len(given)), return_inverse=True)
         k = _checks.integer("n_neighbors", self.n_neighbors, at_least=1)
         if k + learns_window > len(given):
             leaves = ', and window="auto" leaves one out' if learns_window else ""
@@ -171,9 +162,8 @@ def _learn_window(
     unwindowed_errors, unwindowed = left_out(None)
     lengths = np.unique(series.lengths())
     # A wider band is never further, so once the neighbours are the unwindowed ones, they stay.
-    settles = options.get("normalize") not in ("path", "path_after_root") and not options.get(
-        "soft"
-    )
+    by_path = options.get("normalize") in ("path", "path_after_root")
+    settles = not (by_path or options.get("soft"))
     best: float | None = None
     fewest, last_radii = math.inf, None
     for percent in range(100):

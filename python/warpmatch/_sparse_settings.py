@@ -65,13 +65,24 @@ _OPTIONS: dict[str, dict[str, tuple[float, Callable[[str, object], float]]]] = {
 }
 
 
+def _check_names(solver: str, options: Mapping[str, object]) -> None:
+    for key in options:
+        if key in ("n_nonzero", "rtol"):
+            raise TypeError(f"{key} is a parameter of its own, not one of the solver_options")
+        for other, theirs in _OPTIONS.items():
+            if key in theirs and other != solver:
+                raise TypeError(f"{key} is an option of the solver {other!r}, not of {solver!r}")
+    known = ["n_nonzero", "rtol", "max_iter", *_OPTIONS[solver]]
+    _checks.known_names(f"{solver} option", options, known)
+
+
 def check_settings(
     solver: object, n_nonzero: object, rtol: object, options: Mapping[str, object], trace: object
 ) -> Settings:
     name = _checks.choice("solver", solver, _OPTIONS)
     own = _OPTIONS[name]
     if options:
-        _checks.known_names(f"{name} option", options, [*own, "max_iter"])
+        _check_names(name, options)
     max_iter = options.get("max_iter")
     return Settings(
         name,

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from warpmatch import _checks
 from warpmatch._input import as_floats
-from warpmatch._labels import RejectingClassifier, check_unknown_label, with_unknown
+from warpmatch._labels import RejectingClassifier, check_unknown_label, read_labels, with_unknown
 from warpmatch._run import Progress, Run
 from warpmatch._sparse import Dictionary
 from warpmatch._sparse_codes import SparseCodes, encode
@@ -98,9 +98,8 @@ class SRC(RejectingClassifier, BaseEstimator):
         self._settings()
         run = self._run()
         _refuse_masked(X)
-        atoms, labels = check_X_y(X, y, dtype=np.float64, estimator=self)
-        check_classification_targets(labels)
-        classes, atom_classes = np.unique(labels, return_inverse=True)
+        atoms = as_floats(check_array(X, estimator=self, input_name="X"), "X")
+        classes, atom_classes = np.unique(read_labels(y, len(atoms)), return_inverse=True)
         self._rejection(classes)
         dictionary = Dictionary(
             atoms, occlusion=self.occlusion, n_jobs=run.n_jobs, timeout=run.seconds_left
@@ -167,7 +166,7 @@ class SRC(RejectingClassifier, BaseEstimator):
     def _samples(self, X: ArrayLike) -> NDArray[np.float64]:
         check_is_fitted(self, "dictionary_")
         _refuse_masked(X)
-        samples = as_floats(validate_data(self, X, dtype=np.float64, reset=False), "X")
+        samples = as_floats(validate_data(self, X, reset=False), "X")
         return np.asarray(samples, order="C")
 
     def _run(self) -> Run:
@@ -178,7 +177,10 @@ class SRC(RejectingClassifier, BaseEstimator):
         if not isinstance(options, Mapping):
             raise TypeError(f"solver_options must be a dict or None, not {options!r}")
         rtol = _RTOL if self.rtol is None else self.rtol
-        return check_settings(self.solver, self.n_nonzero, rtol, options, trace)
+        settings = check_settings(self.solver, self.n_nonzero, rtol, options, trace)
+        if settings.rtol == 1:
+            raise ValueError("rtol must be below 1 in SRC: at 1 every code is empty")
+        return settings
 
     def _rejection(self, classes: NDArray[Any]) -> float | None:
         if self.reject_below is None:
@@ -196,5 +198,5 @@ def _confidence(
 
 def _refuse_masked(X: ArrayLike) -> None:
     """scikit-learn's checks would read the values under the mask."""
-    if np.ma.is_masked(X):
+    if any(map(np.ma.is_masked, X if isinstance(X, list | tuple) else [X])):
         raise ValueError("X holds masked entries")

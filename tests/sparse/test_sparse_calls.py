@@ -77,9 +77,10 @@ def test_a_bad_array_is_refused_by_name(X, atoms, error, message):
     ("options", "error", "message"),
     [
         ({"solver": "lasso"}, ValueError, "solver must be one of 'omp'"),
-        ({"beta": 0.5}, TypeError, "unknown omp option 'beta'"),
+        ({"beta": 0.5}, TypeError, "option of the solver 'maomp', not of 'omp'"),
+        ({"tol": 0.5}, TypeError, "did you mean 'rtol'"),
         ({"solver": "maomp", "betta": 0.5}, TypeError, "did you mean 'beta'"),
-        ({"n_nonzero_coefs": 2}, TypeError, "unknown omp option 'n_nonzero_coefs'"),
+        ({"n_nonzero_coefs": 2}, TypeError, "did you mean 'n_nonzero'"),
         ({"n_nonzero": 0}, ValueError, "n_nonzero must be at least 1"),
         ({"n_nonzero": 2.5}, TypeError, "n_nonzero must be an integer"),
         ({"rtol": -1}, ValueError, "rtol must be at least 0"),

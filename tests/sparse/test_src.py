@@ -12,9 +12,9 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 import warpmatch as wm
+from estimator_checks import assert_passes_checks
 from sparse_problems import SOLVERS, unit
 
 DIGITS = load_digits(return_X_y=True)
@@ -23,9 +23,7 @@ X, NEW_X, Y, NEW_Y = train_test_split(*DIGITS, random_state=0)
 
 @pytest.mark.parametrize("model", [wm.SRC(), wm.SRC("omp"), wm.SRC("l1")], ids=str)
 def test_scikit_learns_estimator_checks(model):
-    results = check_estimator(model, on_skip=None)
-    passed = {result["check_name"] for result in results if result["status"] == "passed"}
-    assert {"check_classifiers_train", "check_estimators_pickle"} <= passed
+    assert_passes_checks(model)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -122,7 +120,9 @@ def test_a_grid_search_over_a_pipeline_pickles():
     ("options", "error", "message"),
     [
         ({"solver": "svm"}, ValueError, "solver must be one of"),
-        ({"solver_options": {"alpha": 1}}, TypeError, "unknown maomp option 'alpha'"),
+        ({"solver_options": {"alpha": 1}}, TypeError, "'swomp', not of 'maomp'"),
+        ({"solver_options": {"rtol": 0.1}}, TypeError, "rtol is a parameter of its own"),
+        ({"rtol": 1}, ValueError, "rtol must be below 1"),
         ({"solver_options": [1]}, TypeError, "solver_options must be a dict"),
         ({"occlusion": "yes"}, TypeError, "occlusion must be True or False"),
         ({"reject_below": 0.5}, ValueError, "needs an unknown_label"),
@@ -144,9 +144,19 @@ def test_a_failed_fit_leaves_the_last_one_whole():
     assert model.score(NEW_X, NEW_Y) > 0.97
 
 
-def test_masked_entries_are_refused():
-    with pytest.raises(ValueError, match="masked"):
-        wm.SRC().fit(X, Y).predict(np.ma.masked_equal(NEW_X, 16))
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        (np.ma.masked_equal(X, 16), "masked"),
+        (list(np.ma.masked_equal(X, 16)), "masked"),
+        (X.astype(str), "strings"),
+        (X.astype(int).astype("M8[D]"), "real numbers"),
+    ],
+)
+def test_samples_that_are_not_all_numbers_are_refused(samples, message):
+    for call in (lambda: wm.SRC().fit(samples, Y), lambda: wm.SRC().fit(X, Y).predict(samples)):
+        with pytest.raises((TypeError, ValueError), match=message):
+            call()
 
 
 def test_predict_reports_progress_and_times_out():
