@@ -46,6 +46,12 @@ def test_unknown_for_no_hand_and_for_no_known_gesture():
     assert strange.nearest in LABELS
 
 
+def test_score_takes_an_unknown_label_of_another_type():
+    numbers = np.arange(50) % 5
+    fitted = GestureClassifier(unknown_label="?").fit(PHOTOS[FEW], numbers[FEW])
+    assert fitted.score([*PHOTOS[10:13], WALL], [0, 1, 2, 0]) == 0.75
+
+
 def test_mirror_accepts_the_other_hand():
     either = GestureClassifier(mirror=True).fit(PHOTOS[~NEW], LABELS[~NEW])
     mirrored = PHOTOS[NEW, :, ::-1]

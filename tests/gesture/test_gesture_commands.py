@@ -35,7 +35,13 @@ def command(capsys, hands):
 
 
 def test_train_then_predict(command):
-    assert command("train hands -o m") == (0, "Learnt 5 gestures from 50 photos, and wrote m\n", "")
+    Image.fromarray(WALL).save("hands/horns/wall.png")
+    assert command("train hands -o m") == (
+        0,
+        "Learnt 5 gestures from 50 photos, and wrote m\n"
+        "=1+$x^$ (10), horns (10), point (10), victory (10), 拳头 (10)\n",
+        "warpmatch: left out hands/horns/wall.png: no hand was found\n",
+    )
     Image.fromarray(WALL).save("wall.png")
     status, out, _ = command("predict m hands/拳头/0.JPG wall.png hands/point")
     lines = [line.split("\t") for line in out.splitlines()]
@@ -132,6 +138,7 @@ PATHS = [Path("hands/fist/a.jpg"), Path("hands/fist/b.jpg"), Path("hands/café/a
     "text",
     [
         "fist/a.jpg,P1\nfist/b.jpg,P2\ncafé/a.jpg,P1",
+        "photo,person_age,person\nfist/a.jpg,30,P1\nb.jpg,30,P2\ncafé/a.jpg,30,P\uff11",
         "\ufeffFile;Signer ID;Label\r\nfist/a.jpg;P1;x\r\n\r\n"
         "b.jpg;P2;x\r\ncafé/a.jpg;p1;y\r\n;;\r\n",
         "Who is who, 2026\n\nwho\tphoto\n"
@@ -151,6 +158,7 @@ def test_groups_as_people_save_them(tmp_path, text):
         (b"", "no row names a photo"),
         (b"path,label\nfist/a.jpg,fist", "headed 'person'"),
         (b"fist/a.jpg,x,P1", "headed 'person'"),
+        (b"photo,user_age,user_id\nb.jpg,30,P1", "'user_age' or 'user_id'"),
         (b"a.jpg,P1", "row 1: several photos"),
         (b"b.jpg,P1\nfist/a.jpg,", "row 2: .* no person"),
         (b"b.jpg,P1\nfist/b.jpg,P2", "two people"),

@@ -113,6 +113,7 @@ def test_bad_files_are_named_with_their_cause(tmp_path):
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:-500])
     (tmp_path / "text.jpg").write_text("hello")
     (tmp_path / "empty.jpg").touch()
+    (tmp_path / "phone.jpg").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(100))
     for side in (9000, 10_000, 50_000):  # Pillow passes the first, warns, and then refuses.
         (tmp_path / f"{side}.png").write_bytes(png(side, side, 8, []))
     causes = {
@@ -120,7 +121,8 @@ def test_bad_files_are_named_with_their_cause(tmp_path):
         "grey-rgb.png": "it is grey",
         "cut.jpg": "damaged",
         "text.jpg": "not in a format",
-        "empty.jpg": "damaged",
+        "empty.jpg": "is empty",
+        "phone.jpg": "it is HEIC",
         "missing.jpg": "no such file",
         **dict.fromkeys(["9000.png", "10000.png", "50000.png"], "80 megapixels"),
     }

@@ -10,6 +10,7 @@ import argparse
 import json
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,8 +100,12 @@ def _train(arguments: argparse.Namespace) -> tuple[int, int]:
     model = _new_model(arguments).fit(photos, labels, skip_errors=True)
     model.save(output)
     _name(model.left_out_)
-    used = len(photos) - len(model.left_out_)
-    _say(f"Learnt {len(model.classes_)} gestures from {used:,} photos, and wrote {output}")
+    left_out = {error.photo for error in model.left_out_}
+    used = Counter(
+        label for photo, label in zip(photos, labels, strict=True) if str(photo) not in left_out
+    )
+    _say(f"Learnt {len(used)} gestures from {used.total():,} photos, and wrote {output}")
+    _say(", ".join(f"{label} ({count:,})" for label, count in used.items()))
     return sum(error.cause != NO_HAND for error in model.left_out_), len(photos)
 
 

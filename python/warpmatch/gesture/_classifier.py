@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from warpmatch import SRC, _checks
-from warpmatch._labels import check_unknown_label, with_unknown
+from warpmatch._labels import RejectingClassifier, check_unknown_label, with_unknown
 from warpmatch._run import Progress, Run
 from warpmatch._sparse_settings import Solver
 from warpmatch.gesture import _model_file
@@ -69,7 +69,7 @@ class Verdicts(NamedTuple):
     nearest: NDArray[Any]
 
 
-class GestureClassifier(ClassifierMixin, BaseEstimator):
+class GestureClassifier(RejectingClassifier, BaseEstimator):
     """Recognise hand gestures in photos, given as a list of paths, RGB arrays or Pillow images.
 
     The stages are `skin_mask`, `crop_hand`, `features`, `Projection` and `SRC`.

@@ -16,7 +16,7 @@ from warpmatch.gesture._photos import Photo
 from warpmatch.gesture._projection import Projection
 from warpmatch.gesture._skin import Skin
 
-_DIMENSIONS = (25, 50, 70, 100, 150, 200)
+_DIMENSIONS = (10, 25, 50, 70, 100, 150, 200)
 _TENTHS = tuple(k / 10 for k in range(1, 10))
 _TRACED_BETAS = (0.1, 0.4, 0.5, 0.9)
 _PER_GESTURE, _TRACED_PHOTOS = 50, 50
@@ -89,7 +89,7 @@ def compare(
     >>> from warpmatch.gesture import make_hands
     >>> result = compare(*make_hands(3, 2))
     >>> result.n_train, result.n_test, result.dimensions
-    (20, 10, [19])
+    (20, 10, [10, 19])
     """
     controls = {"n_jobs": n_jobs, "progress": progress, "timeout": timeout}
     model = GestureClassifier.paper(skin=skin, rtol=rtol, **controls)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-# The last line cannot be read, but is reported rather than passed over in silence.
+# HEIC cannot be read, but is reported rather than passed over in silence.
 _SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"),
     *(".avif", ".ppm", ".pgm", ".heic", ".heif"),
@@ -114,7 +114,7 @@ def _people(text: str, photos: Sequence[Path]) -> list[str]:
         if not person:
             raise ValueError(f"row {r + 1}: {rows[r][c]} has no person")
         # One person spelt two ways would be on both sides of a split.
-        person = spellings.setdefault(_fold(person), person)
+        person = spellings.setdefault(unicodedata.normalize("NFKC", person).casefold(), person)
         if people.setdefault(matches[0], person) != person:
             raise ValueError(f"row {r + 1}: {rows[r][c]} is given to two people")
     if missing := [photo for i, photo in enumerate(photos) if i not in people]:
@@ -134,9 +134,13 @@ def _person_column(above: list[list[str]], first: list[str], path_column: int) -
         ):
             continue
         for wanted in _PERSON_HEADINGS:
-            for c, heading in headings.items():
-                if heading.startswith(wanted):
-                    return c
+            exact = [c for c, heading in headings.items() if heading == wanted]
+            alike = exact or [c for c, heading in headings.items() if heading.startswith(wanted)]
+            if len(alike) > 1:
+                names = " or ".join(repr(header[c]) for c in alike)
+                raise ValueError(f"the people could be in {names}; head only their column 'person'")
+            if alike:
+                return alike[0]
         others = [c for c in others if headings.get(c) not in _LABEL_HEADINGS]
         break
     if len(others) != 1:

@@ -16,6 +16,7 @@ _LONGEST_SIDE = 512
 _SHORTEST_SIDE = 16
 # Pillow knows many more, and hands some of them to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
+_HEIC = (b"ftypheic", b"ftypheix", b"ftypmif1")  # as phones save photos, even under another name
 _TOO_LARGE = f"it is past the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
@@ -62,6 +63,8 @@ def read_photo(photo: Photo) -> Pixels:
 
 def _from_file(path: str | os.PathLike[str]) -> Pixels:
     with open(path, "rb") as file:
+        if not (start := file.peek(12)):
+            raise ValueError("the file is empty")
         try:
             with Image.open(file, formats=_FORMATS) as image:
                 if image.width * image.height > MAX_PIXELS:
@@ -74,6 +77,8 @@ def _from_file(path: str | os.PathLike[str]) -> Pixels:
         except (Image.DecompressionBombError, Image.DecompressionBombWarning):
             raise ValueError(_TOO_LARGE) from None
         except UnidentifiedImageError:
+            if start[4:12] in _HEIC:
+                raise ValueError("it is HEIC, which cannot be read; convert it to JPEG") from None
             raise ValueError(
                 f"it is damaged, or not in a format that can be read ({', '.join(_FORMATS)})"
             ) from None

@@ -103,6 +103,8 @@ def check(folder: Path, overwrite: bool) -> None:
     if not existing.is_dir():
         raise NotADirectoryError(f"{existing} is not a folder")
     for path in (folder / name for name in _NAMES):
+        if path.is_dir():
+            raise IsADirectoryError(f"{path} is a folder")
         if os.path.lexists(path) and not overwrite:
             raise FileExistsError(f"{path} exists; choose another folder, or pass --overwrite")
 

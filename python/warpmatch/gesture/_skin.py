@@ -84,7 +84,7 @@ def mask_of(pixels: Pixels, skin: Skin, name: str) -> Singles:
     whole = (0, 0, *image.size)
     planes = _planes(image, whole)
     if np.abs(planes[1:]).max() < 1.5 and np.ptp(planes[0]) > 32:  # A blank photo has no hand.
-        raise PhotoError(name, "it is grey, and the hand is found by its colour")
+        raise PhotoError(name, "it is grey, and only the skin setting 'none' needs no colour")
     segment = _adaptive if skin == "adaptive" else _fixed
     mask = _enlarge(segment(planes), whole)
     # A small hand has too few pixels in the copy, so look again, closer.

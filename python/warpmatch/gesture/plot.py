@@ -100,8 +100,8 @@ def comparison(result: Comparison, *, figure: Figure | None = None) -> Figure:
         accuracy, seconds = np.array(result.accuracy[solver]), np.array(result.seconds[solver])
         panel["a"].plot(result.dimensions, 100 * accuracy, marker=marker, label=solver)
         panel["t"].semilogy(result.dimensions, 1000 * seconds, marker=marker, label=solver)
-    panel["a"].set(xlabel="PCA dimension", ylabel="Accuracy (%)")
-    panel["t"].set(xlabel="PCA dimension", ylabel="Time for a photo (ms)")
+    panel["a"].set(xlabel="PCA dimension", ylabel="Accuracy (%)", xticks=result.dimensions)
+    panel["t"].set(xlabel="PCA dimension", ylabel="Time for a photo (ms)", xticks=result.dimensions)
     panel["t"].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
     estimates, by_beta = result.sparsity_by_delta, result.accuracy_by_beta
@@ -109,10 +109,8 @@ def comparison(result: Comparison, *, figure: Figure | None = None) -> Figure:
     panel["d"].set(xlabel="MAOMP's delta", ylabel="Mean estimate of the sparsity", ylim=(0, None))
     percent = [100 * share for share in by_beta.values()]
     panel["b"].plot(list(by_beta), percent, "o-", color="C5")
-    limits = (
-        min(percent) - 5,
-        min(max(percent) + 5, 101),
-    )  # so that noise does not look like a trend
+    # Wide enough that noise does not look like a trend.
+    limits = min(percent) - 5, min(max(percent) + 5, 101)
     panel["b"].set(xlabel="MAOMP's beta", ylabel="Accuracy (%)", ylim=limits)
     for beta, residuals in result.residuals_by_beta.items():
         panel["r"].plot(residuals, label=f"beta {beta}")
