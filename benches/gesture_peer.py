@@ -6,6 +6,7 @@ share a gradient among cells and directions, so the two agree on most labels and
 
 import numpy as np
 from imageio.v3 import imread
+from scipy import ndimage
 from scipy.stats import multivariate_normal
 from skimage import color, feature, filters, measure, morphology, transform
 from sklearn.linear_model import orthogonal_mp, orthogonal_mp_gram
@@ -55,7 +56,23 @@ def adaptive(luma, chroma):
         skin = multivariate_normal(own.mean(0), np.cov(own.T) + 4 * np.eye(2)).pdf(colours)
         share = skin / (skin + density((1 - middle) ** 4 * ~grow(hand, 5)) + 1e-5)
         hand = largest(share > 0.5)
-    return share * grow(hand, 3)
+    return without_arm(share * grow(hand, 3))
+
+
+def without_arm(mask):
+    skin = ndimage.binary_fill_holes(mask > 0.15)
+    points, (height, width) = np.argwhere(skin), mask.shape
+    edges = (0, height - 1), (1, 0), (1, width - 1), (0, 0)
+    entry = max((points[points[:, axis] == place] for axis, place in edges), key=len)
+    depth = ndimage.distance_transform_edt(np.pad(skin, 1))[1:-1, 1:-1][skin]
+    if not len(entry) or len(entry) < depth.max():
+        return mask
+    thick = points[depth >= 0.9 * depth.max()]
+    arms = entry.mean(0) - thick
+    furthest = np.linalg.norm(arms, axis=1).argmax()
+    length, wrist = np.linalg.norm(arms[furthest]), 2.1 * depth.max()
+    behind = (np.indices(mask.shape).transpose(1, 2, 0) - thick[furthest]) @ arms[furthest]
+    return mask * (behind < wrist * length) if length >= wrist else mask
 
 
 def describe(path, segment, copies, rng):

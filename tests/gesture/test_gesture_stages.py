@@ -51,6 +51,21 @@ def test_the_fixed_ellipse_needs_good_light():
     assert not skin_mask(scene(BROWN, GREY, 0.1), "fixed").any()
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_a_bare_forearm_is_cut_off_from_any_side(turns):
+    shape = np.pad(SHAPE, ((0, 100), (40, 40)))
+    shape[96:, 74:102] = True
+    mask = np.rot90(skin_mask(np.rot90(scene(BROWN, GREY, shape=shape), turns)), -turns)
+    assert overlap(mask[:90], shape[:90]) > 0.85
+    assert not mask[120:].any()
+
+
+def test_a_finger_that_reaches_an_edge_is_no_arm():
+    shape = np.pad(SHAPE, ((0, 20), (0, 0)))
+    shape[:12, 32:41] = True
+    assert overlap(skin_mask(scene(BROWN, GREY, shape=shape))[:20], shape[:20]) > 0.7
+
+
 def test_a_small_hand_off_centre_keeps_its_fingers():
     shape = np.pad(SHAPE, ((40, 240), (330, 80)))
     assert overlap(skin_mask(scene(BROWN, GREY, shape=shape)), shape) > 0.85

@@ -9,6 +9,7 @@ from PIL import Image
 from scipy import ndimage
 
 from warpmatch import _checks
+from warpmatch.gesture._arm import without_arm
 from warpmatch.gesture._photos import Photo, PhotoError, Pixels, name_of, read_photo
 
 Skin: TypeAlias = Literal["adaptive", "fixed", "none"]
@@ -63,8 +64,8 @@ def skin_mask(photo: Photo, skin: Skin = "adaptive") -> Singles:
     """How surely each pixel of `read_photo(photo)` is the hand's; shape `(height, width)`.
 
     Values run from 0 to 1, and all are 0 if there is no hand. `"adaptive"` fits the ellipse to this
-    photo, `"fixed"` uses one ellipse for all photos, and `"none"` takes the whole photo. The first
-    two raise `PhotoError` for a grey photo.
+    photo and cuts off a bare forearm, `"fixed"` uses one ellipse for all photos, and `"none"` takes
+    the whole photo. The first two raise `PhotoError` for a grey photo.
 
     Examples
     --------
@@ -169,7 +170,7 @@ def _adaptive(planes: Singles) -> Singles:
             rest = density(outer * ~_grow(hand, 2).ravel())
             share[:] = (skin / (skin + rest + 1e-5)).reshape(shape)
             hand = _largest(share > 0.5, middle)
-    return share * _grow(hand, 1)
+    return without_arm(share * _grow(hand, 1))
 
 
 class _Frame(NamedTuple):
