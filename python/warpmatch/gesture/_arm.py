@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+NEIGHBOURS = ndimage.generate_binary_structure(2, 1)  # SciPy's default, which is slow to remake
 _WRIST = 2.1  # how far it is behind the palm's centre, in radii of the palm
 
 
@@ -15,7 +16,9 @@ def without_arm(mask: NDArray[np.float32]) -> NDArray[np.float32]:
     entry = max((places[edge][skin[edge]] for edge in edges), key=len)
     if not len(entry):
         return mask
-    outside = ndimage.label(np.pad(~skin, 1, constant_values=True))[0] == 1
+    framed = np.ones(np.add(mask.shape, 2), bool)
+    framed[1:-1, 1:-1] = ~skin
+    outside = ndimage.label(framed, NEIGHBOURS)[0] == 1
     depth = ndimage.distance_transform_edt(~outside)[1:-1, 1:-1]
     radius = depth.max()
     # An arm can be as thick as the palm, so take the furthest of the thick places.

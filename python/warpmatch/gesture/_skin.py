@@ -9,7 +9,7 @@ from PIL import Image
 from scipy import ndimage
 
 from warpmatch import _checks
-from warpmatch.gesture._arm import without_arm
+from warpmatch.gesture._arm import NEIGHBOURS, without_arm
 from warpmatch.gesture._photos import Photo, PhotoError, Pixels, name_of, read_photo
 
 Skin: TypeAlias = Literal["adaptive", "fixed", "none"]
@@ -192,10 +192,10 @@ def _frame(height: int, width: int) -> _Frame:
 
 def _largest(region: Region, weights: Singles) -> Region:
     """The connected part of most weight, or nothing if that is a speck."""
-    parts = ndimage.label(region)[0]
-    totals = np.bincount(parts.ravel(), weights * region.ravel())
-    largest: Region = region & (parts == totals.argmax())
-    return largest if np.count_nonzero(largest) >= _LEAST_AREA else np.zeros_like(region)
+    parts, count = ndimage.label(region, NEIGHBOURS)
+    if count > 1:
+        region = region & (parts == np.bincount(parts.ravel(), weights * region.ravel()).argmax())
+    return region if np.count_nonzero(region) >= _LEAST_AREA else np.zeros_like(region)
 
 
 def _grow(region: Region, reach: int) -> Region:
