@@ -297,8 +297,8 @@ class GestureClassifier(RejectingClassifier, BaseEstimator):
         kept = _share_out(index[found], views.shape[1], self.max_atoms // len(classes))
         self._keep(classes, projection, projection.transform(rows[kept]), row_classes[kept], run)
         # The fewer the photos, the more of a new one lies outside their span.
-        expected = 0.2 + 0.35 / found.sum() ** 0.5
-        self._usual_novelty = float(max(expected, 1.5 * np.median(projection.novelty(rows[kept]))))
+        expected = 0.18 + 0.32 / found.sum() ** 0.5
+        self._usual_novelty = float(max(expected, 1.35 * np.median(projection.novelty(rows[kept]))))
         self.left_out_: list[PhotoError] = left_out
         return self
 
