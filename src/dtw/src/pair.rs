@@ -10,6 +10,7 @@ use crate::kernel::Real;
 use crate::kernel::interpreter::{Costs, Interpreter, Line, Lines};
 use crate::kernel::wavefront::{Pass, Row, Wavefront};
 use crate::measure::{End, Measure};
+use crate::window::Window;
 
 pub use crate::kernel::interpreter::RowCosts;
 
@@ -96,6 +97,10 @@ pub(crate) fn distance<T: Real>(
         let end = interpret(pair, &grid(pair)?, job, share, |_, _| ())?;
         return measure.distance(end, n, m, limit);
     };
+    // The wavefront prefers a few long rows to many short ones.
+    if n > 2 * m && measure.symmetric && measure.is_prunable() && matches!(measure.window, Window::Full) {
+        return distance(&between(measure, level, y, x), job, share, limit);
+    }
     if share == Share::Whole {
         job.expect((n * x.parts(measure.independent).count()) as u64);
     }
