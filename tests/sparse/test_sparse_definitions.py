@@ -53,6 +53,17 @@ def test_omp_agrees_with_scikit_learn(shape):
     )
 
 
+@pytest.mark.parametrize(("copies", "gap"), [(1, 0), (2, 1e-9), (2, 1e-5), (20, 1e-9)])
+@pytest.mark.parametrize("noise", [0.1, 1e-4])
+def test_omp_tells_apart_atoms_that_single_precision_cannot(copies, gap, noise, vector_level):
+    X, atoms, _ = planted(70, 600 // copies, 12, 10, noise=noise)
+    atoms = np.tile(atoms, (copies, 1))
+    atoms = unit(atoms + gap * np.random.default_rng(1).normal(size=atoms.shape))
+    codes = wm.Dictionary(atoms, gram=True).encode(X, n_nonzero=20)
+    expected = [oracles.omp(atoms.T, y, 0, 20)[0] for y in X]
+    assert_allclose(codes.coef.toarray(), expected, atol=1e-8)
+
+
 @pytest.mark.parametrize("rtol", [0.7, 0.1, 1e-3, 1e-6])
 @pytest.mark.parametrize("gram", [True, False])
 @pytest.mark.parametrize("source", ["gaussian", "digits"])

@@ -98,7 +98,11 @@ pub(crate) fn distance<T: Real>(
         return measure.distance(end, n, m, limit);
     };
     // The wavefront prefers a few long rows to many short ones.
-    if n > 2 * m && measure.symmetric && measure.is_prunable() && matches!(measure.window, Window::Full) {
+    if n > 2 * m
+        && measure.symmetric
+        && measure.is_prunable()
+        && matches!(measure.window, Window::Full)
+    {
         return distance(&between(measure, level, y, x), job, share, limit);
     }
     if share == Share::Whole {

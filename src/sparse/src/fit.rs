@@ -10,6 +10,7 @@ use crate::cholesky::Cholesky;
 use crate::gram::Gram;
 use crate::kernels::Kernels;
 use crate::qr::{Qr, depends};
+use crate::screen::{Fitted, Screen};
 
 /// A residual this small is rounding error.
 pub const EXACT: f64 = 1e-14;
@@ -64,6 +65,7 @@ pub struct Fit<'a> {
     residual_norm: f64,
     known: Residual,
     spare: Aligned<f64>,
+    screen: Screen,
 }
 
 impl<'a> Fit<'a> {
@@ -89,6 +91,7 @@ impl<'a> Fit<'a> {
             residual_norm: 0.0,
             known: Residual::Unknown,
             spare: zeros(dictionary.depth())?,
+            screen: Screen::default(),
         })
     }
 
@@ -102,6 +105,7 @@ impl<'a> Fit<'a> {
     /// Empties the support. From here on the fit uses the QR if `stable`.
     pub fn restart(&mut self, stable: bool) {
         self.support.clear();
+        self.screen.forget();
         self.cholesky.truncate(0);
         self.qr = stable.then(|| Qr::new(&self.signal));
         self.known = Residual::Unknown;
@@ -176,6 +180,7 @@ impl<'a> Fit<'a> {
                 self.restart(true);
             } else {
                 self.support.truncate(shared);
+                self.screen.forget();
                 self.cholesky.truncate(shared);
                 self.known = Residual::Unknown;
             }
@@ -191,6 +196,7 @@ impl<'a> Fit<'a> {
                 .refit(&[&self.support[..position], &self.support[position + 1..]].concat());
         }
         self.support.remove(position);
+        self.screen.forget();
         self.cholesky.remove(position);
         self.known = Residual::Unknown;
         Ok(())
@@ -285,6 +291,19 @@ impl<'a> Fit<'a> {
         self.refine();
         let peak = self.correlate_residual(out)?;
         Ok(self.clear_support(out, peak))
+    }
+
+    /// The atom that `correlate` would score highest, if there is a quicker way to it.
+    pub fn screen(&mut self, residual_norm: f64) -> Result<Option<usize>, Stop> {
+        let Some(gram) = self.gram.filter(|_| !self.is_stable()) else { return Ok(None) };
+        let (correlations, support) = (&*self.signal_correlations, &*self.support);
+        self.pulse.beat((support.len() * correlations.len()) as u64)?;
+        let weights = self.cholesky.solution();
+        self.screen.best(
+            self.kernels,
+            gram,
+            Fitted { correlations, support, weights, residual_norm },
+        )
     }
 
     fn correlate_residual(&mut self, out: &mut [f64]) -> Result<f64, Stop> {

@@ -1,8 +1,9 @@
 //! The vector loops. Every slice is padded with zeros to whole lanes, so none has a remainder.
 
 use std::array::from_fn;
+use std::ops::Neg;
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, SimdFloatElement, dispatch, f32x16, f64x8, prelude::*};
 use warpmatch_runtime::vector_level;
 
 pub const LANE: usize = 8;
@@ -15,15 +16,36 @@ pub fn padded(len: usize) -> usize {
     len.next_multiple_of(LANE)
 }
 
-#[inline(always)]
-fn lanes(values: &[f64]) -> &[Lane] {
-    values.as_chunks().0
+/// A type of number, and a cache line of them.
+pub trait Float: SimdFloatElement + Default + Neg<Output = Self> {
+    type Lane: AsRef<[Self]> + AsMut<[Self]>;
+    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+
+    fn lanes(values: &[Self]) -> &[Self::Lane];
+    fn lanes_mut(values: &mut [Self]) -> &mut [Self::Lane];
 }
 
-#[inline(always)]
-fn lanes_mut(values: &mut [f64]) -> &mut [Lane] {
-    values.as_chunks_mut().0
+macro_rules! float {
+    ($float:ty, $len:expr, $vector:ident) => {
+        impl Float for $float {
+            type Lane = [Self; $len];
+            type Vector<S: Simd> = $vector<S>;
+
+            #[inline(always)]
+            fn lanes(values: &[Self]) -> &[Self::Lane] {
+                values.as_chunks().0
+            }
+
+            #[inline(always)]
+            fn lanes_mut(values: &mut [Self]) -> &mut [Self::Lane] {
+                values.as_chunks_mut().0
+            }
+        }
+    };
 }
+
+float!(f64, LANE, f64x8);
+float!(f32, PANEL, f32x16);
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, lane: &Lane) -> f64x8<S> {
@@ -42,7 +64,7 @@ impl Kernels {
     pub fn dot(self, a: &[f64], b: &[f64]) -> f64 {
         dispatch!(self.0, simd => {
             let mut sum = f64x8::splat(simd, 0.0);
-            for (a, b) in lanes(a).iter().zip(lanes(b)) {
+            for (a, b) in f64::lanes(a).iter().zip(f64::lanes(b)) {
                 sum = load(simd, a).mul_add(load(simd, b), sum);
             }
             sum.reduce_sum()
@@ -57,32 +79,32 @@ impl Kernels {
     /// `out = from - sum(weights[i] * row(i))`, where no `from` means `out` itself. Returns the
     /// peak of the result. Several rows go to each pass over `out`.
     #[inline]
-    pub fn subtract<'a>(
+    pub fn subtract<'a, T: Float + 'a>(
         self,
-        out: &mut [f64],
-        mut from: Option<&[f64]>,
-        weights: &[f64],
-        row: impl Fn(usize) -> &'a [f64],
-    ) -> f64 {
+        out: &mut [T],
+        mut from: Option<&[T]>,
+        weights: &[T],
+        row: impl Fn(usize) -> &'a [T],
+    ) -> T {
         dispatch!(self.0, simd => {
-            let (groups, mut peak) = (weights.len() / 8, f64x8::splat(simd, 0.0));
+            let (groups, mut peak) = (weights.len() / 8, T::Vector::splat(simd, T::default()));
             for group in 0..groups {
                 // A support grows by one between calls. Turning round each time starts on the
                 // rows that the last call left in the cache.
                 let group = if weights.len() % 2 == 1 { groups - 1 - group } else { group };
-                peak = subtract_rows::<_, 8>(simd, out, from.take(), weights, &row, group * 8);
+                peak = subtract_rows::<_, _, 8>(simd, out, from.take(), weights, &row, group * 8);
             }
             let mut first = groups * 8;
             if weights.len() - first >= 4 {
-                peak = subtract_rows::<_, 4>(simd, out, from.take(), weights, &row, first);
+                peak = subtract_rows::<_, _, 4>(simd, out, from.take(), weights, &row, first);
                 first += 4;
             }
             match weights.len() - first {
                 0 if first > 0 => peak,
-                0 => subtract_rows::<_, 0>(simd, out, from, weights, &row, first),
-                1 => subtract_rows::<_, 1>(simd, out, from, weights, &row, first),
-                2 => subtract_rows::<_, 2>(simd, out, from, weights, &row, first),
-                _ => subtract_rows::<_, 3>(simd, out, from, weights, &row, first),
+                0 => subtract_rows::<_, _, 0>(simd, out, from, weights, &row, first),
+                1 => subtract_rows::<_, _, 1>(simd, out, from, weights, &row, first),
+                2 => subtract_rows::<_, _, 2>(simd, out, from, weights, &row, first),
+                _ => subtract_rows::<_, _, 3>(simd, out, from, weights, &row, first),
             }
             .reduce_max()
         })
@@ -99,7 +121,7 @@ impl Kernels {
     /// `T` comes in bands of `LANE` rows, each band one lane wider than the last.
     #[inline]
     pub fn project(self, triangle: &[f64], input: &[f64], out: &mut [f64]) -> f64 {
-        dispatch!(self.0, simd => project(simd, lanes(triangle), lanes(input), lanes_mut(out)))
+        dispatch!(self.0, simd => project(simd, f64::lanes(triangle), f64::lanes(input), f64::lanes_mut(out)))
     }
 
     /// Sets `scaled` to `scale * values`, and adds `weight * values` to `sum`.
@@ -113,8 +135,8 @@ impl Kernels {
         sum: &mut [f64],
     ) {
         dispatch!(self.0, simd => {
-            let outputs = lanes_mut(scaled).iter_mut().zip(lanes_mut(sum));
-            for (values, (scaled, sum)) in lanes(values).iter().zip(outputs) {
+            let outputs = f64::lanes_mut(scaled).iter_mut().zip(f64::lanes_mut(sum));
+            for (values, (scaled, sum)) in f64::lanes(values).iter().zip(outputs) {
                 (load(simd, values) * scale).store_array(scaled);
                 load(simd, values).mul_add(weight, load(simd, sum)).store_array(sum);
             }
@@ -124,7 +146,7 @@ impl Kernels {
     /// Replaces `(a, b)` with `(cos a - sin b, sin a + cos b)`.
     pub fn rotate(self, a: &mut [f64], b: &mut [f64], cos: f64, sin: f64) {
         dispatch!(self.0, simd => {
-            for (a, b) in lanes_mut(a).iter_mut().zip(lanes_mut(b)) {
+            for (a, b) in f64::lanes_mut(a).iter_mut().zip(f64::lanes_mut(b)) {
                 let (x, y) = (load(simd, a), load(simd, b));
                 (x * cos - y * sin).store_array(a);
                 (x * sin + y * cos).store_array(b);
@@ -132,12 +154,17 @@ impl Kernels {
         })
     }
 
+    /// Rounds the values to single precision.
+    pub fn narrow(self, values: &[f64], out: &mut [f32]) {
+        dispatch!(self.0, _simd => out.iter_mut().zip(values).for_each(|(out, &value)| *out = value as f32))
+    }
+
     /// The largest size among the values.
     #[inline]
     pub fn peak(self, values: &[f64]) -> f64 {
         dispatch!(self.0, simd => {
             let mut peak = f64x8::splat(simd, 0.0);
-            for lane in lanes(values) {
+            for lane in f64::lanes(values) {
                 peak = peak.max(load(simd, lane).abs());
             }
             peak.reduce_max()
@@ -148,7 +175,7 @@ impl Kernels {
     pub fn bucket_peaks(self, values: &[f64], buckets: &mut [f64]) {
         dispatch!(self.0, simd => {
             for round in values.chunks(buckets.len()) {
-                for (bucket, lane) in lanes_mut(buckets).iter_mut().zip(lanes(round)) {
+                for (bucket, lane) in f64::lanes_mut(buckets).iter_mut().zip(f64::lanes(round)) {
                     load(simd, bucket).max(load(simd, lane).abs()).store_array(bucket);
                 }
             }
@@ -157,12 +184,14 @@ impl Kernels {
 
     /// Appends the indices of the values whose size is at least `least`.
     #[inline]
-    pub fn find(self, values: &[f64], least: f64, found: &mut Vec<usize>) {
+    pub fn find<T: Float>(self, values: &[T], least: T, found: &mut Vec<usize>) {
         dispatch!(self.0, simd => {
+            let least = T::Vector::splat(simd, least);
             for (run, values) in values.chunks(64).enumerate() {
                 let mut hits = 0;
-                for (at, lane) in lanes(values).iter().enumerate() {
-                    hits |= load(simd, lane).abs().simd_ge(least).to_bitmask() << (at * LANE);
+                for (at, lane) in T::lanes(values).iter().enumerate() {
+                    let sizes = T::Vector::from_slice(simd, lane.as_ref()).abs();
+                    hits |= sizes.simd_ge(least).to_bitmask() << (at * lane.as_ref().len());
                 }
                 while hits != 0 {
                     found.push(run * 64 + hits.trailing_zeros() as usize);
@@ -184,8 +213,8 @@ impl Kernels {
     ) {
         dispatch!(self.0, simd => {
             let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
-            let lines = lanes(intercepts).iter().zip(lanes(slopes));
-            for (out, (intercept, slope)) in lanes_mut(out).iter_mut().zip(lines) {
+            let lines = f64::lanes(intercepts).iter().zip(f64::lanes(slopes));
+            for (out, (intercept, slope)) in f64::lanes_mut(out).iter_mut().zip(lines) {
                 let intercept = load(simd, intercept);
                 let closing = one - one.copysign(intercept) * load(simd, slope);
                 let crossing = (intercept.abs() / closing.max(f64::MIN_POSITIVE)).min(level);
@@ -196,29 +225,29 @@ impl Kernels {
 }
 
 #[inline(always)]
-fn subtract_rows<'a, S: Simd, const ROWS: usize>(
+fn subtract_rows<'a, S: Simd, T: Float + 'a, const ROWS: usize>(
     simd: S,
-    out: &mut [f64],
-    from: Option<&[f64]>,
-    weights: &[f64],
-    row: &impl Fn(usize) -> &'a [f64],
+    out: &mut [T],
+    from: Option<&[T]>,
+    weights: &[T],
+    row: &impl Fn(usize) -> &'a [T],
     first: usize,
-) -> f64x8<S> {
-    let out = lanes_mut(out);
-    let from = from.map(|from| &lanes(from)[..out.len()]);
-    let mut rows: [&[Lane]; ROWS] = [&[]; ROWS];
-    let mut factors = [f64x8::splat(simd, 0.0); ROWS];
+) -> T::Vector<S> {
+    let out = T::lanes_mut(out);
+    let from = from.map(|from| &T::lanes(from)[..out.len()]);
+    let mut peak = T::Vector::splat(simd, T::default());
+    let mut rows: [&[T::Lane]; ROWS] = [&[]; ROWS];
+    let mut factors = [peak; ROWS];
     for i in 0..ROWS {
-        rows[i] = &lanes(row(first + i))[..out.len()];
-        factors[i] = f64x8::splat(simd, -weights[first + i]);
+        rows[i] = &T::lanes(row(first + i))[..out.len()];
+        factors[i] = T::Vector::splat(simd, -weights[first + i]);
     }
-    let mut peak = f64x8::splat(simd, 0.0);
     for at in 0..out.len() {
-        let mut sum = load(simd, from.map_or(&out[at], |from| &from[at]));
+        let mut sum = T::Vector::from_slice(simd, from.map_or(&out[at], |from| &from[at]).as_ref());
         for i in 0..ROWS {
-            sum = load(simd, &rows[i][at]).mul_add(factors[i], sum);
+            sum = T::Vector::from_slice(simd, rows[i][at].as_ref()).mul_add(factors[i], sum);
         }
-        sum.store_array(&mut out[at]);
+        sum.store_slice(out[at].as_mut());
         peak = peak.max(sum.abs());
     }
     peak

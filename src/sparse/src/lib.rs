@@ -16,6 +16,7 @@ mod pursuit;
 mod qr;
 mod ranking;
 mod scale;
+mod screen;
 mod solvers;
 
 pub use classes::{Classes, Evidence};

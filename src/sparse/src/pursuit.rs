@@ -174,6 +174,17 @@ impl<'a> Pursuit<'a> {
         self.offer_top(count.min(room), Fit::add)
     }
 
+    /// Adds the atom most correlated with the residual, and says whether there was one.
+    pub fn add_most_correlated(&mut self) -> Result<usize, Halt> {
+        if let Some(atom) = self.fit.screen(self.code.residual_norm)?
+            && self.fit.add(atom)?
+        {
+            return Ok(1);
+        }
+        self.correlate()?;
+        self.add_top(1)
+    }
+
     /// Adds the atoms whose scores reach `least`, best first, until there are `cap` in all.
     pub fn add_above(&mut self, least: f64, cap: usize) -> Result<usize, Halt> {
         self.ranking.least = self.ranking.least.max(least);
@@ -192,7 +203,7 @@ impl<'a> Pursuit<'a> {
                 Some(Reason::Tolerance) => break Reason::Tolerance,
                 _ if full(self) => break Reason::Sparsity,
                 Some(reason) => break reason,
-                None => self.correlate()?,
+                None => {}
             }
             if select(self)? == 0 {
                 break Reason::Stalled;

@@ -8,6 +8,9 @@ pub fn solve(pursuit: &mut Pursuit<'_>, sparsity: usize, per_step: usize) -> Out
     pursuit.grow(
         sparsity,
         |pursuit| pursuit.iterations >= sparsity || pursuit.support_size() >= cap,
-        |pursuit| pursuit.add_top(per_step.min(cap - pursuit.support_size())),
+        |pursuit| {
+            pursuit.correlate()?;
+            pursuit.add_top(per_step.min(cap - pursuit.support_size()))
+        },
     )
 }

@@ -6,6 +6,6 @@ pub fn solve(pursuit: &mut Pursuit<'_>, sparsity: usize) -> Outcome {
     pursuit.grow(
         sparsity,
         |pursuit| pursuit.support_size() >= sparsity,
-        |pursuit| pursuit.add_top(1),
+        Pursuit::add_most_correlated,
     )
 }

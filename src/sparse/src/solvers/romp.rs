@@ -7,6 +7,7 @@ use crate::pursuit::{Outcome, Pursuit};
 pub fn solve(pursuit: &mut Pursuit<'_>, sparsity: usize) -> Outcome {
     let cap = (2 * sparsity).min(pursuit.fit.dictionary.rank_bound());
     let select = |pursuit: &mut Pursuit<'_>| {
+        pursuit.correlate()?;
         let Pursuit { ranking, fit, .. } = pursuit;
         ranking.rank(sparsity);
         let sizes: Vec<_> = ranking.order.iter().map(|&atom| ranking.scores[atom].abs()).collect();

@@ -5,6 +5,7 @@ use crate::pursuit::{Outcome, Pursuit};
 pub fn solve(pursuit: &mut Pursuit<'_>, cap: usize, threshold: f64) -> Outcome {
     let root = (pursuit.fit.dictionary.features() as f64).sqrt();
     let select = |pursuit: &mut Pursuit<'_>| {
+        pursuit.correlate()?;
         let bar = threshold * pursuit.code.residual_norm / root;
         if pursuit.iterations == 0 && pursuit.ranking.peak <= bar {
             return pursuit.add_top(1);

@@ -6,6 +6,9 @@ pub fn solve(pursuit: &mut Pursuit<'_>, cap: usize, alpha: f64) -> Outcome {
     pursuit.grow(
         cap,
         |pursuit| pursuit.support_size() >= cap,
-        |pursuit| pursuit.add_above(alpha * pursuit.ranking.peak, cap),
+        |pursuit| {
+            pursuit.correlate()?;
+            pursuit.add_above(alpha * pursuit.ranking.peak, cap)
+        },
     )
 }
