@@ -49,10 +49,12 @@ class Alignment:
 
     @property
     def x(self) -> Floats:
+        """`(n,)` or `(n, channels)`."""
         return self._filled(0)
 
     @property
     def y(self) -> Floats:
+        """`(m,)` or `(m, channels)`."""
         return self._filled(1)
 
     @property

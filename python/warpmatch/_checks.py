@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 T = TypeVar("T")
+_FLAGS = (bool, np.bool_)
 
 
 def integer(name: str, value: object, *, at_least: float = -math.inf) -> int:
@@ -42,7 +43,7 @@ def number(
 
 
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _FLAGS):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 

@@ -108,7 +108,7 @@ class SparseDictionary:
     @property
     def has_gram(self) -> bool: ...
     def encode(
-        self, signals: _Floats, settings: Settings, run: Run
+        self, signals: _Floats, settings: Settings, run: Run | None
     ) -> tuple[
         tuple[_Floats, NDArray[np.int32], NDArray[np.int32]],
         tuple[_Floats, _Counts, _Counts],

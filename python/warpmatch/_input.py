@@ -100,7 +100,10 @@ def as_collection(values: Any, name: str) -> Collection:
             raise ValueError(
                 f"{name} must be a collection of series; for one series, pass [{name}]"
             )
-        collection = [as_series(item, f"{name}[{index}]") for index, item in enumerate(items)]
+        collection = [
+            item if _core.are_plain(item, item) else as_series(item, f"{name}[{index}]")
+            for index, item in enumerate(items)
+        ]
     else:
         collection = as_floats(values, name)
         if not 2 <= collection.ndim <= 3:

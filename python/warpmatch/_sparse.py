@@ -90,8 +90,11 @@ class Dictionary:
         array([[0., 5., 0.]])
         """
         settings = check_settings(solver, n_nonzero, rtol, solver_options, trace)
+        signals = _signals(X, self._atoms)
+        if n_jobs is None and progress is None and timeout is None:  # A Run is dear for one signal.
+            return encode(self._prepared, signals, settings, None)
         with Run(n_jobs, progress, timeout) as run:
-            return encode(self._prepared, _signals(X, self._atoms), settings, run)
+            return encode(self._prepared, signals, settings, run)
 
     def __repr__(self) -> str:
         n_atoms, n_features = self._atoms.shape
@@ -186,7 +189,7 @@ def _signals(values: object, atoms: NDArray[np.float64]) -> NDArray[np.float64]:
             f"X has {given.shape[-1]} features and the atoms have {atoms.shape[1]}; signals and "
             f"atoms are both rows, and their shapes are {given.shape} and {atoms.shape}"
         )
-    return given.reshape(-1, atoms.shape[1])
+    return given[None] if given.ndim == 1 else given
 
 
 def _floats(name: str, values: object) -> NDArray[np.float64]:

@@ -83,7 +83,10 @@ class SparseCodes:
 
 
 def encode(
-    prepared: _core.SparseDictionary, signals: NDArray[np.float64], settings: Settings, run: Run
+    prepared: _core.SparseDictionary,
+    signals: NDArray[np.float64],
+    settings: Settings,
+    run: Run | None,
 ) -> SparseCodes:
     arrays, (residual_norm, n_iter, reasons), steps = prepared.encode(signals, settings, run)
     # SciPy's constructor checks its input for longer than one signal takes to code.

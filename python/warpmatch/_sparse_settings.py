@@ -33,6 +33,8 @@ class Settings(NamedTuple):
     max_iter: int | None
     options: dict[str, float]
     trace: bool
+    #: An atom that would make the support this near singular is passed over.
+    dependent: float = 1e-9
 
 
 def _count(name: str, value: object) -> int:

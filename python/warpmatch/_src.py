@@ -180,7 +180,9 @@ class SRC(RejectingClassifier, BaseEstimator):
         settings = check_settings(self.solver, self.n_nonzero, rtol, options, trace)
         if settings.rtol == 1:
             raise ValueError("rtol must be below 1 in SRC: at 1 every code is empty")
-        return settings
+        # Centred samples sum to their rounding error. A fit along that gives every class huge
+        # coefficients that cancel, and so a meaningless residual.
+        return settings._replace(dependent=max(settings.dependent, float(rtol) / 10))
 
     def _rejection(self, classes: NDArray[Any]) -> float | None:
         if self.reject_below is None:

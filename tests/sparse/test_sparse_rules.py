@@ -165,3 +165,10 @@ def test_the_ends_of_the_float_range(signal, atom):
 def test_a_coefficient_outside_the_float_range_is_an_error(size):
     with pytest.raises(OverflowError, match="signal 1 is outside the range"):
         wm.sparse_encode([[0.0], [size]], [[1 / size]])
+
+
+def test_l1_does_not_cycle_on_rounding_error():
+    atoms = np.random.default_rng(2).random((4, 6)) + 100
+    codes = wm.sparse_encode(atoms[0] - atoms[1], atoms, "l1", rtol=0)
+    assert codes.n_iter[0] == 2
+    np.testing.assert_allclose(codes.coef.toarray(), [[1, -1, 0, 0]], atol=1e-9)

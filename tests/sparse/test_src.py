@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import warpmatch as wm
 from estimator_checks import assert_passes_checks
@@ -53,6 +54,14 @@ def test_residuals_and_concentration_follow_from_the_codes(solver, occlusion):
     codes = model.encode(samples, trace=True)
     assert_allclose(codes.coef[:, : len(X)].toarray() * norm(X, axis=1), own, atol=1e-9)
     assert [len(trace.sparsity) for trace in codes.trace] == codes.n_iter.tolist()
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("rounded", [np.float64, np.float32, lambda values: values.round(2)])
+def test_rounding_does_not_spoil_a_few_centred_samples(solver, rounded):
+    samples, labels = DIGITS[0][:420], DIGITS[1][:420]
+    centred = rounded(StandardScaler().fit(samples[:20]).transform(samples))
+    assert wm.SRC(solver).fit(centred[:20], labels[:20]).score(centred[20:], labels[20:]) > 0.7
 
 
 def test_concentration_of_an_empty_code_and_of_one_class():

@@ -63,6 +63,7 @@ class Kinds:
 
     @property
     def unusual(self) -> NDArray[np.bool_]:
+        """`(n_days,)`: whether each score is above the fence."""
         return self.scores > self.fence
 
     @cached_property

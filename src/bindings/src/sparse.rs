@@ -11,7 +11,8 @@ use crate::door::{LONG, Raise, Run, enter};
 type Array<'py> = Bound<'py, PyAny>;
 type Triple<'py> = (Array<'py>, Array<'py>, Array<'py>);
 /// The fields of a `warpmatch._sparse_settings.Settings`.
-type Fields<'py> = (String, Option<usize>, Option<f64>, Option<usize>, Bound<'py, PyAny>, bool);
+type Fields<'py> =
+    (String, Option<usize>, Option<f64>, Option<usize>, Bound<'py, PyAny>, bool, f64);
 
 impl Raise for Error {
     fn raise(self) -> PyErr {
@@ -24,7 +25,8 @@ impl Raise for Error {
 }
 
 fn read_settings(settings: &Bound<'_, PyAny>) -> PyResult<Settings> {
-    let (solver, n_nonzero, rtol, max_iter, options, trace): Fields<'_> = settings.extract()?;
+    let (solver, n_nonzero, rtol, max_iter, options, trace, dependent): Fields<'_> =
+        settings.extract()?;
     let count = |name| options.get_item(name)?.extract::<usize>();
     let number = |name| options.get_item(name)?.extract::<f64>();
     let solver = match solver.as_str() {
@@ -40,7 +42,7 @@ fn read_settings(settings: &Bound<'_, PyAny>) -> PyResult<Settings> {
         "l1" => Solver::L1,
         name => return Err(PyValueError::new_err(format!("unknown solver {name:?}"))),
     };
-    Ok(Settings { solver, n_nonzero, rtol, max_iter, trace })
+    Ok(Settings { solver, n_nonzero, rtol, max_iter, trace, dependent })
 }
 
 fn rows<'a>(array: &'a PyReadonlyArray2<'_, f64>, features: usize) -> PyResult<&'a [f64]> {
@@ -126,10 +128,10 @@ impl SparseDictionary {
         py: Python<'py>,
         signals: PyReadonlyArray2<'_, f64>,
         #[pyo3(from_py_with = read_settings)] settings: Settings,
-        run: Run,
+        run: Option<Run>,
     ) -> PyResult<(Triple<'py>, Triple<'py>, Option<Triple<'py>>)> {
         let signals = rows(&signals, self.0.features())?;
-        let blocks = enter(py, Some(run), LONG, |job| self.0.encode(signals, &settings, job))?;
+        let blocks = enter(py, run, LONG, |job| self.0.encode(signals, &settings, job))?;
         // Much of scikit-learn takes only 32-bit indices.
         let terms: usize = blocks.iter().map(|block| block.terms.len()).sum();
         let coefficients = match i32::try_from(terms.max(self.0.atoms())) {

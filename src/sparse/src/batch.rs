@@ -102,7 +102,7 @@ impl<'a> Batch<'a> {
         let scratch = || {
             Ok(Scratch {
                 pursuit: Pursuit::new(
-                    Fit::new(dictionary, gram, kernels, job.pulse())?,
+                    Fit::new(dictionary, gram, self.settings.dependent, kernels, job.pulse())?,
                     self.settings,
                 )?,
                 signals: zeros(block * depth)?,

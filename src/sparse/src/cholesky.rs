@@ -83,6 +83,7 @@ impl Cholesky {
         &mut self,
         products: impl Iterator<Item = f64>,
         target: f64,
+        near: f64,
     ) -> Result<bool, Stop> {
         let (row, len) = (self.len(), padded(self.len()));
         if row == self.input.len() {
@@ -90,7 +91,7 @@ impl Cholesky {
         }
         let pivot = 1.0 - self.solve(products);
         let size = 1.0 + self.kernels.dot(&self.output[..len], &self.output);
-        if size > MOST_GROWTH * pivot {
+        if size > MOST_GROWTH * pivot || pivot <= near * near * size {
             return Ok(false);
         }
         if row == len {

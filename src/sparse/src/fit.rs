@@ -16,8 +16,6 @@ use crate::screen::{Fitted, Screen};
 pub const EXACT: f64 = 1e-14;
 /// Residuals and correlations below this have lost half their digits by cancellation.
 pub const FAINT: f64 = 1e-7;
-/// An atom that would make the support this near singular depends on it.
-const DEPENDENT: f64 = 1e-9;
 /// Up to this growth of errors, the Cholesky solution needs no refinement.
 const HARMLESS_GROWTH: f64 = 1e3;
 
@@ -54,6 +52,7 @@ pub struct Fit<'a> {
     /// Passes over the dictionary that a Gram matrix would have saved.
     pub passes: u64,
     gram: Option<&'a Gram>,
+    dependent: f64,
     signal: Aligned<f64>,
     signal_norm: f64,
     signal_correlations: Aligned<f64>,
@@ -72,6 +71,7 @@ impl<'a> Fit<'a> {
     pub fn new(
         dictionary: &'a Dictionary,
         gram: Option<&'a Gram>,
+        dependent: f64,
         kernels: Kernels,
         pulse: Pulse<'a>,
     ) -> Result<Self, Stop> {
@@ -81,6 +81,7 @@ impl<'a> Fit<'a> {
             pulse,
             passes: 0,
             gram,
+            dependent,
             signal: zeros(dictionary.depth())?,
             signal_norm: 0.0,
             signal_correlations: zeros(dictionary.width())?,
@@ -134,7 +135,7 @@ impl<'a> Fit<'a> {
 
     /// Adds an atom to the support, unless it depends on those there.
     pub fn add(&mut self, atom: usize) -> Result<bool, Halt> {
-        self.add_beyond(atom, DEPENDENT)
+        self.add_beyond(atom, self.dependent)
     }
 
     fn add_beyond(&mut self, atom: usize, near: f64) -> Result<bool, Halt> {
@@ -146,11 +147,11 @@ impl<'a> Fit<'a> {
             (Some(qr), _) => qr.append(dictionary.atom(atom), near),
             (None, Some(gram)) => {
                 let row = gram.row(atom);
-                self.cholesky.append(support.map(|&other| row[other]), target)?
+                self.cholesky.append(support.map(|&other| row[other]), target, near)?
             }
             (None, None) => {
                 let product = |&other| kernels.dot(dictionary.atom(atom), dictionary.atom(other));
-                self.cholesky.append(support.map(product), target)?
+                self.cholesky.append(support.map(product), target, near)?
             }
         };
         if added {

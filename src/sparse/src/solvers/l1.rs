@@ -13,7 +13,7 @@ use std::mem::swap;
 
 use warpmatch_runtime::{Aligned, Stop};
 
-use crate::fit::{EXACT, FAINT, Halt, zeros};
+use crate::fit::{FAINT, Halt, zeros};
 use crate::pursuit::{NOISE, Outcome, Pursuit, Reason};
 
 /// A code this near the end of its segment is moved there, which zeroes the atoms that vanish.
@@ -113,7 +113,7 @@ impl Segment {
         swap(&mut self.slopes, &mut self.last_slopes);
         self.energy = fit.equiangular(&self.signs, &mut self.direction, &mut self.slopes)?;
         self.least_residual = fit.residual_norm();
-        if self.least_residual <= EXACT {
+        if self.least_residual <= NOISE {
             self.intercepts.fill(0.0);
             return Ok(());
         }

@@ -36,6 +36,8 @@ pub struct Settings {
     pub rtol: Option<f64>,
     pub max_iter: Option<usize>,
     pub trace: bool,
+    /// An atom that would make the support this near singular depends on it.
+    pub dependent: f64,
 }
 
 impl Settings {
