@@ -19,7 +19,7 @@ from benches.data import public
 from benches.harness import ROOT
 from warpmatch import gesture
 from warpmatch._run import Run
-from warpmatch.gesture import GestureClassifier, _report, plot
+from warpmatch.gesture import GestureClassifier, _summary, plot
 
 
 @cache
@@ -159,7 +159,7 @@ def rejection():
 def claims():
     for name in ("digits", "letters"):
         result = gesture.compare(*photos(name))
-        print(f"\n{name}", *_report.comparison_lines(result), sep="\n")
+        print(f"\n{name}", *_summary.comparison_lines(result), sep="\n")
         if name == "digits":
             save(plot.comparison(result, figure=figure(11, 7)), "gesture-solvers")
 

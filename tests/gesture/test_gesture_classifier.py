@@ -111,7 +111,7 @@ def test_bad_calls():
     for single in VICTORY, "a.jpg":
         with pytest.raises(TypeError, match="in a list"):
             model().predict(single)
-    with pytest.raises(ValueError, match="3 photos but 2 labels"):
+    with pytest.raises(ValueError, match="3 samples, but y has 2 labels"):
         GestureClassifier().fit(PHOTOS[:3], LABELS[:2])
     with pytest.raises(ValueError, match="two gestures"):
         GestureClassifier().fit(PHOTOS[:2], ["a", "a"])

@@ -87,14 +87,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from warpmatch import demand
-    from warpmatch.demand import _files
+    from warpmatch import _folder, demand
+    from warpmatch.demand._result import FILES
 
     if arguments.out:  # Fail before the work.
         import_module("warpmatch.demand._report")
-        _files.check(arguments.out, arguments.overwrite)
+        _folder.check(arguments.out, FILES, arguments.overwrite)
         for source in filter(None, (arguments.file, arguments.assign)):
-            if source.resolve() in ((arguments.out / name).resolve() for name in _files.NAMES):
+            if source.resolve() in ((arguments.out / name).resolve() for name in FILES):
                 raise ValueError(
                     f"--out would overwrite the input, {source}; choose another folder"
                 )

@@ -139,26 +139,31 @@ def _predict(arguments: argparse.Namespace) -> tuple[int, int]:
 
 def _evaluate(arguments: argparse.Namespace) -> tuple[int, int]:
     """measure the accuracy on photos, or people, left out of training"""
-    from warpmatch.gesture import _report, compare, evaluate, read_folder, read_groups
+    from warpmatch import _folder
+    from warpmatch.gesture import _summary, compare, evaluate, read_folder, read_groups
 
     photos, labels = read_folder(arguments.folder)
     groups = None if arguments.groups is None else read_groups(arguments.groups, photos)
     if arguments.out is not None:
         if arguments.folder.resolve() in arguments.out.resolve().parents:
             raise ValueError("--out must be outside DIR, where it would be taken for a gesture")
-        _report.check(arguments.out, arguments.overwrite)
+        from warpmatch.gesture import _report
+
+        _folder.check(arguments.out, _report.NAMES, arguments.overwrite)
     model = _new_model(arguments)
     evaluation, comparison = evaluate(photos, labels, groups, model), None
     _name(evaluation.errors)
-    for line in _report.evaluation_lines(evaluation):
+    for line in _summary.evaluation_lines(evaluation):
         _say(line)
     if arguments.compare:
         skin: Any = arguments.skin or "adaptive"
         comparison = compare(photos, labels, groups, skin=skin, progress=model.progress)
-        for line in _report.comparison_lines(comparison):
+        for line in _summary.comparison_lines(comparison):
             _say(line)
     if arguments.out is not None:
-        names = _report.write(arguments.out, evaluation, comparison)
+        files = _report.files(evaluation, comparison)
+        _folder.write(arguments.out, files, arguments.overwrite)
+        names = [name for name, content in files.items() if content is not None]
         _say()
         _say(f"Wrote {', '.join(names)} in {arguments.out}")
     return len(evaluation.errors), len(photos)

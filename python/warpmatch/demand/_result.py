@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from warpmatch import _extras
+from warpmatch import _extras, _folder
 from warpmatch._run import Progress, Run
-from warpmatch.demand import _files, _summary, _tables
+from warpmatch.demand import _summary, _tables
 from warpmatch.demand._days import Days
 from warpmatch.demand._input import as_groups
 from warpmatch.demand._kinds import Kinds
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
+_REPORT = "report.html"
+FILES = (_REPORT, *(f"{table}.csv" for table in _tables.COLUMNS))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,15 +155,16 @@ class Result:
         """
         from warpmatch.demand import _report
 
-        _files.check(Path(folder), overwrite)
-        files = {
-            f"{table}.csv": _files.as_csv(self._columns(table), self.records(table))
-            for table in _tables.COLUMNS
-        }
+        _folder.check(Path(folder), FILES, overwrite)
+        files = {}
+        for table in _tables.COLUMNS:
+            columns = self._columns(table)
+            rows = ([record[name] for name in columns] for record in self.records(table))
+            files[f"{table}.csv"] = _folder.as_csv([columns, *rows])
         with Run(progress=progress) as run:
-            files[_files.REPORT] = _report.page(self, run)
-        _files.write(Path(folder), files, overwrite)
-        return Path(folder, _files.REPORT)
+            files[_REPORT] = _report.page(self, run).encode(errors="replace")
+        _folder.write(Path(folder), files, overwrite)
+        return Path(folder, _REPORT)
 
     def _notes(self, every: Sequence[Days]) -> list[str]:
         """Each note once, after the groups that it is about unless that is all of them."""

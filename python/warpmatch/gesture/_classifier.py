@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from warpmatch import SRC, _checks
-from warpmatch._labels import RejectingClassifier, check_unknown_label, with_unknown
+from warpmatch._labels import RejectingClassifier, check_unknown_label, read_labels, with_unknown
 from warpmatch._run import Progress, Run
 from warpmatch._sparse_settings import Solver
 from warpmatch.gesture import _model_file
@@ -238,10 +237,7 @@ class GestureClassifier(RejectingClassifier, BaseEstimator):
 
     def _labels(self, y: ArrayLike, count: int) -> NDArray[Any]:
         """`y` and the parameters, checked before any photo is read."""
-        labels: NDArray[Any] = column_or_1d(y)
-        if len(labels) != count:
-            raise ValueError(f"there are {count} photos but {len(labels)} labels")
-        check_classification_targets(labels)
+        labels = read_labels(y, count)
         self._check(np.unique(labels))
         return labels
 
