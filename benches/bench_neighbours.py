@@ -6,6 +6,7 @@ from aeon.clustering import TimeSeriesKMeans as AeonKMeans
 from aeon.clustering.averaging import petitjean_barycenter_average
 from dtaidistance import dtw_barycenter
 from dtaidistance.subsequence.dtw import subsequence_alignment
+from sklearn.base import clone
 from tslearn.barycenters import dtw_barycenter_averaging
 from tslearn.clustering import TimeSeriesKMeans
 from tslearn.metrics import dtw_subsequence_path
@@ -145,41 +146,31 @@ def average_rows(name, X, threads):
         sums = [np.square(wm.nearest(X, np.squeeze(found))[0]).sum() for found in (ours, theirs)]
         assert sums[0] <= 1.05 * sums[1], sums
 
-    yield Row(
-        f"k-means, {name}, 4 iterations of 3 rounds",
-        lambda: wm.KMeans(4, init=centres, max_iter=4, tol=0).fit(X).cluster_centers_,
-        {
-            "tslearn": lambda: (
-                TimeSeriesKMeans(
-                    4,
-                    init=centres[..., None],
-                    metric="dtw",
-                    max_iter=4,
-                    max_iter_barycenter=3,
-                    tol=0,
-                    n_jobs=threads,
-                )
-                .fit(X)
-                .cluster_centers_
+    shared = {"max_iter": 4, "tol": 0, "n_jobs": threads}
+    peers = {
+        "aeon": (
+            3,
+            AeonKMeans(
+                4,
+                init=centres[:, None].copy(),
+                distance="dtw",
+                n_init=1,
+                average_params={"max_iters": 3},
+                **shared,
             ),
-            "aeon": lambda: (
-                AeonKMeans(
-                    4,
-                    init=centres[:, None].copy(),
-                    distance="dtw",
-                    n_init=1,
-                    max_iter=4,
-                    tol=0,
-                    average_params={"max_iters": 3},
-                    n_jobs=threads,
-                )
-                .fit(X)
-                .cluster_centers_
-            ),
-        },
-        8,
-        no_worse,
-    )
+        ),
+        # With DTW it ignores max_iter_barycenter, and takes up to 30 rounds.
+        "tslearn": (30, TimeSeriesKMeans(4, init=centres[..., None], metric="dtw", **shared)),
+    }
+    for peer, (rounds, theirs) in peers.items():
+        ours = wm.KMeans(4, init=centres, averaging_rounds=rounds, **shared)
+        yield Row(
+            f"k-means, {name}, 4 iterations of {rounds} rounds",
+            lambda ours=ours: ours.fit(X).cluster_centers_,
+            {peer: lambda theirs=theirs: clone(theirs).fit(X).cluster_centers_},
+            8,
+            no_worse,
+        )
 
 
 def rows(threads):
