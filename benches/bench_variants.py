@@ -114,7 +114,7 @@ def costs_path(n, step):
     if step == "symmetric1":
         peers["tslearn"] = lambda: tslearn.dtw_path_from_metric(costs, metric="precomputed")[0]
     title = f"align_costs, {n:,} x {n:,}, {step}"
-    return Row(title, lambda: wm.align_costs(costs, step=step).path, peers, 2)
+    return Row(title, lambda: wm.align_costs(costs, step=step).path, peers, 3)
 
 
 def rows(threads):

@@ -23,13 +23,12 @@ try() {
 }
 
 test_installed() {
-    env/bin/pip install --quiet pytest hypothesis pandas
     env/bin/pytest -q -p no:cacheprovider "$project"/tests/{dtw,cluster,neighbours,sparse} "$@"
 }
 
-try "${OLDEST:-python3}" "$wheel" "numpy==1.26.*" "scipy==1.11.*" "scikit-learn==1.6.*"
+try "${OLDEST:-python3}" "$wheel" "numpy==1.26.*" "scipy==1.11.*" "scikit-learn==1.6.*" pytest hypothesis pandas
 test_installed
-try "${NEWEST:-python3}" "${wheel}[all]" openpyxl scikit-image
+try "${NEWEST:-python3}" "${wheel}[all]" pytest hypothesis openpyxl scikit-image
 test_installed "$project"/tests/{plot,demand,gesture}
 try python3 ./*.tar.gz
 try python3 "warpmatch[all] @ git+file://$project"
