@@ -30,5 +30,5 @@ try "${OLDEST:-python3}" "$wheel" "numpy==1.26.*" "scipy==1.11.*" "scikit-learn=
 test_installed
 try "${NEWEST:-python3}" "${wheel}[all]" pytest hypothesis openpyxl scikit-image
 test_installed "$project"/tests/{plot,demand,gesture}
-try python3 ./*.tar.gz
-try python3 "warpmatch[all] @ git+file://$project"
+try python3 "$(echo ./*.tar.gz)[all]"
+try python3 "git+file://$project"

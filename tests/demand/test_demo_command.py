@@ -46,12 +46,13 @@ def test_the_demo_overwrites_nothing(capsys, scratch):
 
 
 def test_the_base_install_runs_the_demo_and_names_the_extra(scratch):
+    for name in ("polars", "pandas", "matplotlib", "jinja2"):
+        (scratch / f"{name}.py").write_text(f"raise ModuleNotFoundError(name={name!r})")
     code = (
-        "import sys; from warpmatch.cli import main;"
-        "sys.modules.update(dict.fromkeys(['polars', 'pandas', 'matplotlib', 'jinja2']));"
+        f"import sys; sys.path.insert(0, {str(scratch)!r}); from warpmatch.cli import main;"
         "print(main(['demo']), main(['cluster', 'orders.csv']))"
     )
-    done = subprocess.run([sys.executable, "-c", code], text=True, capture_output=True)
+    done = subprocess.run([sys.executable, "-Bc", code], text=True, capture_output=True)
     assert "Cluster 2: 1 day" in done.stdout
     assert done.stdout.endswith("pip install 'warpmatch[cli]'\n0 1\n")
     assert done.stderr == "warpmatch: error: this needs polars: pip install 'warpmatch[cli]'\n"
