@@ -42,6 +42,8 @@ def total(values):
 
 
 def local_cost(cost, a, b):
+    if callable(cost):
+        return cost(a, b)
     if cost == "manhattan" or (cost == "euclidean" and len(a) == 1):
         return total(abs(p - q) for p, q in zip(a, b, strict=True))
     if cost == "cosine":

@@ -141,6 +141,7 @@ def _parse(options: Mapping[str, Any], signed: bool) -> Parsed:
         "independent": "channels" in in_use,
         "max_distance": given["max_distance"] if "max_distance" in in_use else math.inf,
         "symmetric": not asymmetries,
+        "signed": signed,
     }
     values = {name: given[name] for name in (*in_use, "root") if name in given}
     return Parsed(_core.Measure(settings), given["time_axis"], in_use, asymmetries, values)

@@ -54,6 +54,26 @@ def test_regions(data, pair, step):
     check_pair(*pair, {"window": window, "step": step, **ends})
 
 
+@settings(max_examples=150)
+@given(st.data(), cases.pairs(), cases.options() | cases.options(steps=cases.PATTERNS))
+def test_given_costs_of_either_sign(data, pair, options):
+    x, y = (series.reshape(len(series), -1)[:, 0] for series in pair)
+    costs = np.subtract.outer(x, y)
+    kept = ("step", "window", "penalty", "phase_weight", "open_begin", "open_end", "max_distance")
+    options = {name: options[name] for name in kept if name in options}
+    options["normalize"] = data.draw(st.sampled_from([None, "path"]))
+    if "window" in options and data.draw(st.booleans()):
+        options["window"] = data.draw(cases.regions(*costs.shape))
+    try:
+        expected = oracle.align(x, y, cost=lambda a, b: a[0] - b[0], **options)
+    except oracle.NoPathError:
+        with pytest.raises(ValueError, match="no warping path"):
+            wm.align_costs(costs, **options)
+        return
+    alignment = wm.align_costs(costs, **options)
+    assert (alignment.distance, alignment.path.tolist()) == expected
+
+
 @settings(max_examples=50)
 @given(
     cases.collections(st.sampled_from([1, 2, 3, 7, 8, 9, 17]), SHORT),
@@ -133,6 +153,7 @@ def test_a_pair_long_enough_for_threads(long_pair, n_jobs):
     assert wm.dtw(x, y, max_distance=total / 4, **options) == np.inf
     assert wm.pairwise([x, y, x], condensed=True, **options).tolist() == [total, 0, total]
     assert np.array_equal(wm.align(x, y, **options).path, path)
+    assert np.array_equal(wm.align_costs(np.subtract.outer(x, y) ** 2, **options).path, path)
 
 
 @pytest.mark.parametrize("window", [None, 0.1, wm.Parallelogram(4)])

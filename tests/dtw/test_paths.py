@@ -118,14 +118,14 @@ def test_given_costs_and_a_callable_cost_agree_with_the_named_one(pair, options)
     options = {**options, "root": True}
     options.pop("cost", None)
     named = aligned(*pair, cost="manhattan", **options)
-    for other in (
-        wm.align_costs(named.local_costs(), **options),
-        aligned(*pair, cost=lambda a, b: oracle.total(np.abs(a - b).ravel()), **options),
-    ):
+    matrix = wm.align_costs(named.local_costs(), **options)
+    function = aligned(*pair, cost=lambda a, b: oracle.total(np.abs(a - b).ravel()), **options)
+    for other in (matrix, function):
         assert other.distance == named.distance
         assert np.array_equal(other.accumulated_costs(), named.accumulated_costs())
-        if options["step"] != "symmetric1":  # Elsewhere it breaks ties before adding the cost.
-            assert np.array_equal(other.path, named.path)
+    assert np.array_equal(matrix.path, named.path)
+    if options["step"] != "symmetric1":  # Elsewhere it breaks ties before adding the cost.
+        assert np.array_equal(function.path, named.path)
 
 
 def test_given_costs_may_be_negative():

@@ -47,6 +47,8 @@ pub struct Measure {
     pub max_distance: f64,
     /// Whether swapping the two series leaves the distance as it is.
     pub symmetric: bool,
+    /// Whether local costs may be negative, as the caller's own may.
+    pub signed: bool,
     /// Whether each cell carries the column where its path began. Only a search sets this.
     pub tracks_starts: bool,
 }
@@ -69,6 +71,7 @@ impl Default for Measure {
             independent: false,
             max_distance: f64::INFINITY,
             symmetric: true,
+            signed: false,
             tracks_starts: false,
         }
     }
@@ -98,13 +101,14 @@ impl Measure {
         matches!(self.normalize, Normalize::Path | Normalize::PathAfterRoot)
     }
 
+    /// Only the tagged rule can compare negative sums.
     pub(crate) fn is_tagged(&self) -> bool {
-        self.counts_steps() || self.tracks_starts
+        self.counts_steps() || self.tracks_starts || self.signed
     }
 
     /// Whether a sum only grows along a path that visits every row, which all pruning relies on.
     pub(crate) fn is_prunable(&self) -> bool {
-        self.pattern.is_none() && self.soft.is_none()
+        self.pattern.is_none() && self.soft.is_none() && !self.signed
     }
 
     /// Roughly the work in one table.

@@ -45,8 +45,13 @@ impl<'a> Pair<'a> {
         between(measure, vector_level(), x, y)
     }
 
-    pub fn of_costs(measure: &'a Measure, n: usize, m: usize, costs: RowCosts<'a>) -> Self {
-        Self { measure, costs: Costs::Given(costs), n, m, level: vector_level() }
+    pub fn of_matrix(measure: &'a Measure, n: usize, m: usize, costs: &'a [f64]) -> Self {
+        assert!(measure.signed, "given costs may be negative");
+        Self { measure, costs: Costs::Matrix(costs), n, m, level: vector_level() }
+    }
+
+    pub fn of_function(measure: &'a Measure, n: usize, m: usize, costs: RowCosts<'a>) -> Self {
+        Self { measure, costs: Costs::Function(costs), n, m, level: vector_level() }
     }
 
     pub fn distance(&self, job: &Job<'_>) -> Result<f64> {

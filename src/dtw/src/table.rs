@@ -39,10 +39,12 @@ impl<'a> Pair<'a> {
         job: &'a Job<'a>,
         share: Share,
     ) -> Result<Option<Classic<'a>>> {
-        let (Costs::Between(x, y), None) = (self.costs, &self.measure.pattern) else {
-            return Ok(None);
+        let Self { measure, level, m, .. } = *self;
+        let wavefront = match (self.costs, &measure.pattern) {
+            (Costs::Between(x, y), None) => Wavefront::new(measure, level, grid, x, y)?,
+            (Costs::Matrix(costs), None) => Wavefront::of_matrix(measure, level, grid, costs, m)?,
+            _ => return Ok(None),
         };
-        let wavefront = Wavefront::new(self.measure, self.level, grid, x, y)?;
         Ok(Some(Classic { wavefront, job, threaded: share != Share::OneThread }))
     }
 

@@ -34,6 +34,7 @@ struct Settings<'py> {
     missing: String,
     max_distance: f64,
     symmetric: bool,
+    signed: bool,
 }
 
 #[derive(FromPyObject)]
@@ -131,6 +132,7 @@ impl Measure {
             independent: settings.independent,
             max_distance: settings.max_distance,
             symmetric: settings.symmetric,
+            signed: settings.signed,
             tracks_starts: false,
         };
         Ok(Self { inner, function: settings.function })

@@ -93,12 +93,8 @@ fn with_pair<T: Send>(
         let costs = x_view
             .as_slice()
             .ok_or_else(|| PyTypeError::new_err("the costs must be C-contiguous"))?;
-        let row_costs = |i: usize, j: usize, out: &mut [f64]| {
-            out.copy_from_slice(&costs[i * m + j..][..out.len()]);
-            Ok(())
-        };
         return enter(py, run, inner.effort(n, m, 8), |job| {
-            work(&Pair::of_costs(inner, n, m, &row_costs), job)
+            work(&Pair::of_matrix(inner, n, m, costs), job)
         });
     }
     let y_view = view(y)?;
@@ -118,7 +114,7 @@ fn with_pair<T: Send>(
                     called.map_err(|error| raised.set(error)).map_err(|_| Stop::Cancelled.into())
                 })
             };
-            work(&Pair::of_costs(inner, xs.len(), ys.len(), &row_costs), job)
+            work(&Pair::of_function(inner, xs.len(), ys.len(), &row_costs), job)
         });
         return raised.into_inner().map_or(outcome, Err);
     }

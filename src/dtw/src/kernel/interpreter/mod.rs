@@ -28,7 +28,9 @@ pub type RowCosts<'a, T = f64> = &'a (dyn Fn(usize, usize, &mut [T]) -> Result<(
 #[derive(Clone, Copy)]
 pub(crate) enum Costs<'a, T> {
     Between(Series<'a, T>, Series<'a, T>),
-    Given(RowCosts<'a, T>),
+    /// Every cost, row by row.
+    Matrix(&'a [T]),
+    Function(RowCosts<'a, T>),
 }
 
 /// One row of the table. Its planes cover `stored`, which is wider than the window because a move
@@ -145,8 +147,12 @@ impl<T: Real> Interpreter<'_, T> {
             line.moves.set_len(T::ZERO, len)?;
             line.ahead.set_len(T::ZERO, len)?;
         }
-        if let Costs::Given(row_costs) = self.costs {
-            row_costs(i, line.stored.start, &mut line.costs)?;
+        match self.costs {
+            Costs::Between(..) => (),
+            Costs::Matrix(all) => {
+                line.costs.copy_from_slice(&all[i * self.m..][line.stored.clone()])
+            }
+            Costs::Function(row_costs) => row_costs(i, line.stored.start, &mut line.costs)?,
         }
         dispatch(self.level, Fill { table: self, i, line, above, pulse: &mut *pulse })?;
         let channels = if let Costs::Between(x, _) = self.costs { x.channels } else { 1 };

@@ -120,11 +120,16 @@ impl<T: Real, const RECORD: bool> Band<'_, T, RECORD> {
             }
         }
 
-        let first_channel = load::<V>(token, &table.values, rows.start);
+        // Given costs are signed, and so tagged. Saying so keeps this branch out of other rules.
+        let given = U::TAGGED && !table.matrix.is_empty();
+        let first_channel = match given {
+            true => [V::splat(token, T::ZERO); VECTORS],
+            false => load::<V>(token, &table.values, rows.start),
+        };
         let mut spilled = [[T::ZERO; TALLEST]; 2];
         let bottom = (rows.len() - 1) % TALLEST;
         for (step, t) in diagonals.enumerate() {
-            let mut costs = table.costs::<V, BARE>(&first_channel, rows.start, t);
+            let mut costs = table.costs::<V, BARE>(given, &first_channel, rows.start, t);
             if !all_inside.contains(&t) {
                 let (now, enters, leaves) = (
                     V::splat(token, T::count(step)),
@@ -171,6 +176,44 @@ impl<T: Real> Wavefront<'_, T> {
     #[inline(always)]
     fn costs<V: Lanes<Real = T>, const BARE: bool>(
         &self,
+        given: bool,
+        first_channel: &[V; VECTORS],
+        top: usize,
+        t: usize,
+    ) -> [V; VECTORS] {
+        let token = first_channel[0].token();
+        let mut costs = match given {
+            true => self.given_costs(token, top, t),
+            false => self.computed_costs::<V, BARE>(first_channel, top, t),
+        };
+        if !BARE && !self.weights[0].is_empty() {
+            let weights =
+                load::<V>(token, &self.weights[t % 2], Self::zero_offset(self.m) + top - t / 2);
+            for k in 0..VECTORS {
+                costs[k] = costs[k] * weights[k];
+            }
+        }
+        costs
+    }
+
+    /// Lanes outside the table get some other cell's cost, which no path uses.
+    #[inline(always)]
+    fn given_costs<V: Lanes<Real = T>>(
+        &self,
+        token: V::Token,
+        top: usize,
+        t: usize,
+    ) -> [V; VECTORS] {
+        let (mut costs, last) = ([T::ZERO; TALLEST], self.matrix.len() - 1);
+        for (i, cost) in (top..).zip(&mut costs[..VECTORS * V::LEN]) {
+            *cost = self.matrix[last.min(i * (self.m - 1) + t)];
+        }
+        load(token, &costs, 0)
+    }
+
+    #[inline(always)]
+    fn computed_costs<V: Lanes<Real = T>, const BARE: bool>(
+        &self,
         first_channel: &[V; VECTORS],
         top: usize,
         t: usize,
@@ -180,7 +223,7 @@ impl<T: Real> Wavefront<'_, T> {
             if BARE { (Cost::SquaredEuclidean, 1) } else { (self.measure.cost, self.channels) };
         let (x_pitch, y_pitch) = (self.n + TALLEST, self.m + 2 * TALLEST);
         let y_start = channels * x_pitch + TALLEST + self.m - 1 + top - t;
-        let mut costs = local(
+        local(
             cost,
             channels,
             #[inline(always)]
@@ -196,15 +239,7 @@ impl<T: Real> Wavefront<'_, T> {
                 }
                 x
             },
-        );
-        if !BARE && !self.weights[0].is_empty() {
-            let weights =
-                load::<V>(token, &self.weights[t % 2], Self::zero_offset(self.m) + top - t / 2);
-            for k in 0..VECTORS {
-                costs[k] = costs[k] * weights[k];
-            }
-        }
-        costs
+        )
     }
 }
 

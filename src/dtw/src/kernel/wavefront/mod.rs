@@ -69,6 +69,8 @@ pub(crate) struct Wavefront<'a, T> {
     pub spans: &'a [Span],
     /// Each channel of x and padding, then each channel of y reversed, between paddings.
     values: Vec<T>,
+    /// The caller's own costs, row by row. Either this or `values` is empty.
+    matrix: &'a [T],
     /// The phase weights by `i - j`, which moves by two from lane to lane: so evens and odds apart.
     weights: [Vec<T>; 2],
     n: usize,
@@ -111,6 +113,17 @@ impl<'a, T: Real> Wavefront<'a, T> {
             values.extend(y.channel(channel).iter().rev());
             values.extend_from_slice(&padding);
         }
+        Ok(Self { values, channels, ..Self::of_matrix(measure, level, grid, &[], m)? })
+    }
+
+    pub fn of_matrix(
+        measure: &'a Measure,
+        level: VectorLevel,
+        grid: &'a Grid<T>,
+        matrix: &'a [T],
+        m: usize,
+    ) -> Result<Self> {
+        let (spans, n) = (&grid.spans[..], grid.spans.len());
         let mut weights = [Vec::new(), Vec::new()];
         if measure.phase_weight.is_some() {
             for (parity, table) in weights.iter_mut().enumerate() {
@@ -121,8 +134,8 @@ impl<'a, T: Real> Wavefront<'a, T> {
                 )?;
             }
         }
-        let height = VECTORS * lane_count::<T>(level);
-        Ok(Self { measure, level, spans: &grid.spans, values, weights, n, m, channels, height })
+        let (values, height) = (Vec::new(), VECTORS * lane_count::<T>(level));
+        Ok(Self { measure, level, spans, values, matrix, weights, n, m, channels: 1, height })
     }
 
     /// Where the weights have the main diagonal.
