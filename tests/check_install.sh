@@ -23,12 +23,16 @@ try() {
 }
 
 test_installed() {
-    env/bin/pytest -q -p no:cacheprovider "$project"/tests/{dtw,cluster,neighbours,sparse} "$@"
+    env/bin/pytest -q -p no:cacheprovider "$project"/tests/{dtw,cluster,neighbours,sparse,plot,demand,gesture}
 }
 
-try "${OLDEST:-python3}" "$wheel" "numpy==1.26.*" "scipy==1.11.*" "scikit-learn==1.6.*" pytest hypothesis pandas
+# Every declared lower bound, as a pin. The oldest Matplotlib warns under a newer pyparsing.
+unzip -p "$wheel" '*/METADATA' | sed -nE 's/^Requires-Dist: ([a-z0-9-]+) ?>=([0-9.]+).*/\1==\2.*/p' >oldest.txt
+testers=(pytest hypothesis openpyxl scikit-image)
+try "${OLDEST:-python3}" "$wheel"
+try "${OLDEST:-python3}" "${wheel}[all]" --requirement oldest.txt "pyparsing<3.3" "${testers[@]}"
 test_installed
-try "${NEWEST:-python3}" "${wheel}[all]" pytest hypothesis openpyxl scikit-image
-test_installed "$project"/tests/{plot,demand,gesture}
+try "${NEWEST:-python3}" "${wheel}[all]" "${testers[@]}"
+test_installed
 try python3 "$(echo ./*.tar.gz)[all]"
 try python3 "git+file://$project"
