@@ -107,6 +107,7 @@ _SYMMETRIC1 = StepPattern([(1, 1), (1, 0), (0, 1)])
 
 def _parse(options: Mapping[str, Any], signed: bool) -> Parsed:
     _checks.known_names("option", options, _DEFAULTS)
+    signed = signed or callable(options.get("cost"))
     given = _check_each({**_DEFAULTS, **options}, signed)
     pattern: StepPattern = given["step"]
     defaults = {**_DEFAULTS, "step": _SYMMETRIC1}
@@ -164,7 +165,7 @@ def _check_each(given: dict[str, Any], signed: bool) -> dict[str, Any]:
     check("penalty", _checks.number, at_least=0, at_most=LARGEST_COST)
     check("phase_weight", _checks.number, at_least=0)
     check("soft", _checks.number, above=0, at_most=LARGEST_COST)
-    least = -math.inf if signed or callable(given["cost"]) or given["soft"] else 0
+    least = -math.inf if signed or given["soft"] else 0
     check("max_distance", _checks.number, at_least=least, finite=False)
     given["window"] = as_window(given["window"])
     if not isinstance(step := given["step"], StepPattern):
