@@ -28,6 +28,7 @@ test_installed() {
 
 # Every declared lower bound, as a pin. The oldest Matplotlib warns under a newer pyparsing.
 unzip -p "$wheel" '*/METADATA' | sed -nE 's/^Requires-Dist: ([a-z0-9-]+) ?>=([0-9.]+).*/\1==\2.*/p' >oldest.txt
+grep -q '^numpy==' oldest.txt
 testers=(pytest hypothesis openpyxl scikit-image)
 try "${OLDEST:-python3}" "$wheel"
 try "${OLDEST:-python3}" "${wheel}[all]" --requirement oldest.txt "pyparsing<3.3" "${testers[@]}"
